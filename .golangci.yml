@@ -74,11 +74,11 @@ linters:
       rules:
         vocabulary:
           list-mode: strict
-          files: ["**/internal/finding/*.go", "**/internal/fault/*.go", "**/capture/change/*.go", "!$test"]
+          files: ["${config-path}/internal/finding/*.go", "${config-path}/internal/fault/*.go", "${config-path}/capture/change/*.go", "!$test"]
           allow: [$gostd, walmap/capture/change, walmap/internal/finding, github.com/agnivade/levenshtein]
         capture:
           list-mode: lax
-          files: ["**/capture/**", "!$test"]
+          files: ["${config-path}/capture/**", "!$test"]
           allow: [walmap/capture, walmap/internal/finding, walmap/internal/fault]
           deny:
             - {pkg: walmap/, desc: capture comes first}
@@ -86,32 +86,32 @@ linters:
             - {pkg: github.com/hamba, desc: capture knows no Avro}
         schemas:
           list-mode: lax
-          files: ["**/schemas/**", "!$test"]
+          files: ["${config-path}/schemas/**", "!$test"]
           allow: [walmap/schemas, walmap/capture/change, walmap/internal/finding, walmap/internal/fault]
           deny:
             - {pkg: walmap/, desc: schemas comes before registry and mapping}
             - {pkg: github.com/jackc, desc: contracts know no PostgreSQL}
         registry:
           list-mode: lax
-          files: ["**/registry/**", "!$test"]
+          files: ["${config-path}/registry/**", "!$test"]
           allow: [walmap/registry, walmap/schemas, walmap/internal/finding, walmap/internal/fault]
           deny:
             - {pkg: walmap/, desc: registry comes before mapping}
         mapping:
           list-mode: lax
-          files: ["**/mapping/**", "!$test"]
+          files: ["${config-path}/mapping/**", "!$test"]
           allow: [walmap/mapping, walmap/registry, walmap/schemas, walmap/capture/change, walmap/internal/finding, walmap/internal/fault]
           deny:
             - {pkg: walmap/, desc: "mapping sees only capture/change of capture, and comes before internal"}
             - {pkg: github.com/twmb/franz-go/pkg/kgo, desc: mapping does no I/O}
         engine:
-          files: ["**/internal/state/**", "**/internal/engine/**", "!$test"]
+          files: ["${config-path}/internal/state/**", "${config-path}/internal/engine/**", "!$test"]
           deny:
             - {pkg: walmap/capture$, desc: the engine knows no PostgreSQL}
             - {pkg: walmap/internal/publish, desc: the engine knows no Kafka}
             - {pkg: walmap/internal/pipeline, desc: the pipeline drives the engine}
         commands:
-          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+          files: ["${config-path}/internal/**", "!${config-path}/internal/cli/**", "!$test"]
           deny:
             - {pkg: walmap/internal/cli, desc: commands come last}
             - {pkg: github.com/spf13/cobra, desc: flags belong in internal/cli}
