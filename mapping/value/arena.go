@@ -1,0 +1,71 @@
+package value
+
+const (
+	smallestSlab = 64
+	largestSlab  = 1 << 16
+)
+
+// Arena lends the memory of computed values, so that a row costs no allocation. The zero Arena is ready for use, and a
+// nil one allocates from the heap, for values that must last.
+type Arena struct {
+	bytes   []byte
+	values  []Value
+	entries []Entry
+}
+
+// Reset takes back all that was lent.
+func (a *Arena) Reset() {
+	a.bytes, a.values, a.entries = a.bytes[:0], a.values[:0], a.entries[:0]
+}
+
+// Buffer gives an empty slice to append to. The next call of Buffer gives the same memory, unless Keep came between.
+func (a *Arena) Buffer() []byte {
+	if a == nil {
+		return nil
+	}
+	return a.bytes[len(a.bytes):]
+}
+
+// Keep makes what was appended to the last Buffer last until Reset.
+func (a *Arena) Keep(b []byte) []byte {
+	switch {
+	case a == nil:
+	case cap(b) == cap(a.bytes)-len(a.bytes):
+		a.bytes = a.bytes[:len(a.bytes)+len(b)]
+	case len(b) < largestSlab: // append moved it to the heap: have more room next time
+		a.bytes = make([]byte, 0, nextSlab(cap(a.bytes), len(b)))
+	}
+	return b[:len(b):len(b)]
+}
+
+// Values lends an empty slice with room for n values.
+func (a *Arena) Values(n int) []Value {
+	if a == nil {
+		return make([]Value, 0, n)
+	}
+	return lend(&a.values, n)
+}
+
+// Entries lends an empty slice with room for n entries.
+func (a *Arena) Entries(n int) []Entry {
+	if a == nil {
+		return make([]Entry, 0, n)
+	}
+	return lend(&a.entries, n)
+}
+
+func lend[T any](slab *[]T, n int) []T {
+	if n > largestSlab {
+		return make([]T, 0, n)
+	}
+	if n > cap(*slab)-len(*slab) {
+		*slab = make([]T, 0, nextSlab(cap(*slab), n))
+	}
+	start := len(*slab)
+	*slab = (*slab)[:start+n]
+	return (*slab)[start : start : start+n]
+}
+
+func nextSlab(size, needed int) int {
+	return min(2*max(size, needed, smallestSlab), largestSlab)
+}
