@@ -11,3 +11,5 @@ registry:
 topics:
   shop.orders:
     partitions: 6
+
+http: ${WALMAP_HTTP:-127.0.0.1:9464}
