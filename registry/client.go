@@ -1,0 +1,259 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"walmap/internal/fault"
+	"walmap/internal/finding"
+	"walmap/schemas"
+)
+
+const (
+	requestTimeout     = 20 * time.Second
+	concurrentSubjects = 16
+	longestMessage     = 500
+	readOnlyCode       = 42205
+)
+
+// Config says how to reach a registry.
+type Config struct {
+	URL      string        // may hold a username and password
+	URLPlace finding.Place // where the URL is set
+	Username string        // with Password, wins over the URL's
+	Password string
+	Token    string // a bearer token
+	TLS      *tls.Config
+	Level    schemas.Level // set on each subject; the default is schemas.DefaultLevel
+}
+
+// Client talks to one registry. It is safe for concurrent use, and tries nothing twice. This file is all that knows
+// the library behind it.
+type Client struct {
+	api     *sr.Client
+	address string
+	secrets []string
+	level   schemas.Level
+}
+
+// New makes a client without connecting. A URL that cannot be used is a finding.
+func New(config Config) (*Client, error) {
+	base, err := url.Parse(strings.TrimSpace(config.URL))
+	// An @ after the host is the end of a password that holds / ? or #, so not even the host may be shown.
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" ||
+		strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
+		var found finding.List
+		config.URLPlace.Source = ""
+		found.Add(config.URLPlace, "invalid-registry-url", "registry.url is not a URL such as https://registry.example:8081").
+			Fix("start it with http:// or https://, and percent-encode a password in it or move that to registry.password")
+		return nil, found
+	}
+	inURL, _ := base.User.Password()
+	username, password := cmp.Or(config.Username, base.User.Username()), cmp.Or(config.Password, inURL)
+	base.User = nil
+
+	options := []sr.ClientOpt{sr.URLs(base.String()), sr.UserAgent("walmap"), sr.HTTPClient(httpClient(config.TLS))}
+	if config.Token != "" {
+		options = append(options, sr.BearerToken(config.Token))
+	} else if username != "" || password != "" {
+		options = append(options, sr.BasicAuth(username, password))
+	}
+	api, err := sr.NewClient(options...)
+	if err != nil {
+		return nil, fmt.Errorf("making the registry's client: %w", err)
+	}
+	port := cmp.Or(base.Port(), map[string]string{"http": "80", "https": "443"}[base.Scheme])
+	return &Client{
+		api: api, address: net.JoinHostPort(base.Hostname(), port), secrets: []string{password, config.Token},
+		level: cmp.Or(config.Level, schemas.DefaultLevel),
+	}, nil
+}
+
+func httpClient(config *tls.Config) *http.Client {
+	return &http.Client{
+		Timeout: requestTimeout,
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: config,
+			MaxIdleConnsPerHost: concurrentSubjects, IdleConnTimeout: requestTimeout,
+		},
+		// A redirected write would be sent again as a GET, and seem to succeed.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// Schema fetches the schema that an event's framing names. It fails with ErrUnreadable or as an outside system.
+func (c *Client) Schema(ctx context.Context, id int) (*schemas.Contract, error) {
+	stored, err := c.api.SchemaByID(ctx, id)
+	if status(err) == http.StatusNotFound {
+		return nil, fmt.Errorf("%w: the registry at %s has no schema %d", ErrUnreadable, c.address, id)
+	} else if err != nil {
+		return nil, c.outside(err)
+	}
+	return c.parse(ctx, stored)
+}
+
+// ErrUnreadable is a schema that the registry lacks, or that is not Avro.
+var ErrUnreadable = errors.New("unreadable schema")
+
+func (c *Client) parse(ctx context.Context, stored sr.Schema) (*schemas.Contract, error) {
+	if stored.Type != sr.TypeAvro {
+		return nil, fmt.Errorf("%w: it is %s, not Avro", ErrUnreadable, stored.Type)
+	}
+	var references []string
+	seen := map[sr.SchemaReference]bool{}
+	for pending := stored.References; len(pending) > 0; pending = pending[1:] {
+		if ref := pending[0]; !seen[ref] {
+			seen[ref] = true
+			referred, err := c.api.SchemaByVersion(ctx, ref.Subject, ref.Version)
+			if err != nil {
+				return nil, c.outside(err)
+			}
+			references, pending = append(references, referred.Schema.Schema), append(pending, referred.References...)
+		}
+	}
+	contract, err := schemas.Parse(stored.Schema, references...)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	return contract, nil
+}
+
+// version is one version of a subject.
+type version struct {
+	number   int // 0 while it is only about to be registered
+	id       int
+	text     string
+	contract *schemas.Contract
+	problem  error // why there is no contract
+}
+
+// versions gives a subject's versions, oldest first.
+func (c *Client) versions(ctx context.Context, subject string) ([]version, error) {
+	stored, err := c.api.Schemas(ctx, subject)
+	if answer, ok := errors.AsType[*sr.ResponseError](err); ok && answer.StatusCode == http.StatusNotFound {
+		if answer.ErrorCode/100 == http.StatusNotFound {
+			return nil, nil
+		}
+		_, err = c.api.Subjects(ctx) // tells a missing subject from a URL that leads to no registry
+	}
+	if err != nil {
+		return nil, c.outside(err)
+	}
+	all := make([]version, len(stored))
+	for i, each := range stored {
+		contract, err := c.parse(ctx, each.Schema)
+		if err != nil && !errors.Is(err, ErrUnreadable) {
+			return nil, err
+		}
+		all[i] = version{number: each.Version, id: each.ID, text: each.Schema.Schema, contract: contract, problem: err}
+	}
+	return all, nil
+}
+
+// lookUp gives the number of the version that the registry takes a text for, or 0.
+func (c *Client) lookUp(ctx context.Context, subject, text string) (int, error) {
+	found, err := c.api.LookupSchema(ctx, subject, sr.Schema{Schema: text})
+	if status(err) == http.StatusNotFound || rejected(err) {
+		return 0, nil
+	}
+	return found.Version, c.outside(err)
+}
+
+// ensureLevel sets a subject's level, unless it has it already.
+func (c *Client) ensureLevel(ctx context.Context, subject string, registering bool) error {
+	var level sr.CompatibilityLevel
+	if err := level.UnmarshalText([]byte(c.level)); err != nil {
+		return fmt.Errorf("registry.compatibility: %w", err)
+	}
+	now := c.api.Compatibility(ctx, subject)[0]
+	if now.Err != nil && status(now.Err) != http.StatusNotFound {
+		return c.outside(now.Err)
+	}
+	// Apicurio says NONE for a subject that only inherits the global level.
+	if now.Err == nil && now.Level == level && (level != sr.CompatNone || !registering) {
+		return nil
+	}
+	return c.outside(c.api.SetCompatibility(ctx, sr.SetCompatibility{Level: level}, subject)[0].Err)
+}
+
+// register gives a schema's id. It is a finding if the registry will not have that very schema.
+func (c *Client) register(ctx context.Context, use Use) (int, error) {
+	id, err := c.api.RegisterSchema(ctx, use.Subject, sr.Schema{Schema: use.Contract.JSON()}, -1, -1)
+	if rejected(err) {
+		var found finding.List
+		use.report(&found, "registry-rejected", "the registry at %s rejects %s under the subject %s: %s",
+			c.address, use.Contract.Name, use.Subject, c.printable(err)).
+			Fix("mend the contract, or publish it under a new name")
+		return 0, found
+	}
+	return id, c.outside(err)
+}
+
+func status(err error) int {
+	if answer, ok := errors.AsType[*sr.ResponseError](err); ok {
+		return answer.StatusCode
+	}
+	return 0
+}
+
+// rejected judges by HTTP status, since registries differ in their error codes.
+func rejected(err error) bool {
+	answer, ok := errors.AsType[*sr.ResponseError](err)
+	return ok && (answer.StatusCode == http.StatusConflict ||
+		answer.StatusCode == http.StatusUnprocessableEntity && answer.ErrorCode != readOnlyCode)
+}
+
+func (c *Client) outside(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	failure := &fault.Outside{System: fault.Registry, Address: c.address, Err: err}
+	if code := status(err); code != 0 {
+		failure.Refused = code < http.StatusInternalServerError &&
+			code != http.StatusRequestTimeout && code != http.StatusTooManyRequests
+		failure.Err = fmt.Errorf("HTTP %d %s: %s%s", code, http.StatusText(code), c.printable(err), advice(code))
+	} else if cause, ok := errors.AsType[*url.Error](err); ok {
+		failure.Refused, failure.Err = isTLSRefusal(cause.Err), cause.Err
+	}
+	return failure
+}
+
+func advice(status int) string {
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return finding.Remedies([]string{"check the registry's credentials in walmap.yaml, and what they may do"})
+	case status == http.StatusUnprocessableEntity:
+		return finding.Remedies([]string{"if it is read-only, set `register: false` and run `walmap registry push` where it is not"})
+	case status == http.StatusNotFound || status < http.StatusBadRequest:
+		return finding.Remedies([]string{"check registry.url; Apicurio's ends in /apis/ccompat/v6 or v7"})
+	default:
+		return ""
+	}
+}
+
+func isTLSRefusal(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	alert, ok := errors.AsType[*net.OpError](err)
+	return untrusted || ok && alert.Op == "remote error" || errors.Is(err, http.ErrSchemeMismatch)
+}
+
+// printable gives a server's answer on one short line, and without the credentials that a proxy may echo.
+func (c *Client) printable(err error) string {
+	text := err.Error()
+	for _, secret := range c.secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return finding.Printable(fmt.Sprintf("%.*s", longestMessage, strings.Join(strings.Fields(text), " ")))
+}

@@ -1,0 +1,162 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"walmap/internal/finding"
+	"walmap/schemas"
+)
+
+// State is how a contract stands to its subject.
+type State string
+
+// The states of an Entry.
+const (
+	Registered State = "registered" // the subject has this very version
+	NewSubject State = "new"        // the subject does not exist
+	Changed    State = "changed"    // it would be a new version that breaks nothing
+	Breaking   State = "breaking"
+)
+
+// Entry is one contract beside what its subject holds.
+type Entry struct {
+	Subject  string          `json:"subject"`
+	Contract string          `json:"contract"`
+	State    State           `json:"state"`
+	Version  int             `json:"version,omitempty"` // its own if it is registered, or else the latest
+	ID       int             `json:"id,omitempty"`      // once it is registered
+	Breaks   []schemas.Break `json:"breaks,omitempty"`
+
+	use      Use
+	findings finding.List
+}
+
+// Diff compares contracts with their subjects, and writes nothing. It gives one entry for each distinct use, those of
+// one subject together, and a finding for each break.
+func (c *Client) Diff(ctx context.Context, uses []Use) ([]*Entry, finding.List, error) {
+	subjects := bySubject(uses)
+	if err := eachSubject(ctx, subjects, c.judgeSubject); err != nil {
+		return nil, nil, err
+	}
+	entries := slices.Concat(subjects...)
+	var found finding.List
+	for _, entry := range entries {
+		found = append(found, entry.findings...)
+	}
+	return entries, found, nil
+}
+
+func bySubject(uses []Use) (subjects [][]*Entry) {
+	seen, index := map[Use]bool{}, map[string]int{}
+	for _, use := range uses {
+		if seen[use] {
+			continue
+		}
+		seen[use] = true
+		if _, ok := index[use.Subject]; !ok {
+			index[use.Subject], subjects = len(subjects), append(subjects, nil)
+		}
+		i := index[use.Subject]
+		subjects[i] = append(subjects[i], &Entry{Subject: use.Subject, Contract: use.Contract.Name, use: use})
+	}
+	return subjects
+}
+
+func eachSubject(ctx context.Context, subjects [][]*Entry, do func(context.Context, []*Entry) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentSubjects)
+	for _, entries := range subjects {
+		group.Go(func() error { return do(ctx, entries) })
+	}
+	return group.Wait()
+}
+
+func (c *Client) judgeSubject(ctx context.Context, entries []*Entry) error {
+	stored, err := c.versions(ctx, entries[0].Subject)
+	if err != nil {
+		return err
+	}
+	history := stored
+	for _, entry := range entries {
+		if err := c.locate(ctx, entry, stored); err != nil {
+			return err
+		}
+		entry.judge(history, c.level)
+		if entry.ID == 0 {
+			history = append(history, version{contract: entry.use.Contract})
+		}
+	}
+	return nil
+}
+
+// locate finds a contract among its subject's versions. Registries rewrite the text, so only they can rule out a match.
+func (c *Client) locate(ctx context.Context, entry *Entry, stored []version) error {
+	if len(stored) == 0 {
+		entry.State = NewSubject
+		return nil
+	}
+	text := entry.use.Contract.JSON()
+	i := slices.IndexFunc(stored, func(v version) bool { return v.text == text })
+	if i < 0 {
+		number, err := c.lookUp(ctx, entry.Subject, text)
+		if err != nil {
+			return err
+		}
+		i = slices.IndexFunc(stored, func(v version) bool { return v.number == number })
+	}
+	if i < 0 {
+		entry.State, entry.Version = Changed, stored[len(stored)-1].number
+	} else {
+		entry.State, entry.Version, entry.ID = Registered, stored[i].number, stored[i].id
+	}
+	return nil
+}
+
+// judge compares a contract with the other versions that the level covers, latest first.
+func (e *Entry) judge(history []version, level schemas.Level) {
+	if level == "NONE" {
+		return
+	}
+	for _, other := range slices.Backward(history) {
+		if e.ID != 0 && other.id == e.ID {
+			continue
+		}
+		e.compare(other, level)
+		if !level.Transitive() {
+			break
+		}
+	}
+	if len(e.findings) > 0 {
+		e.State = Breaking
+	}
+}
+
+func (e *Entry) compare(other version, level schemas.Level) {
+	name := fmt.Sprintf("version %d of the subject %s", other.number, e.Subject)
+	if other.problem != nil {
+		if e.ID == 0 {
+			e.use.report(&e.findings, "unreadable-version", "%s cannot be compared with %s: %v", e.Contract, name, other.problem).
+				Fix("use another topic or subject, or delete that version from the registry")
+		}
+		return
+	}
+	if other.number == 0 {
+		name = fmt.Sprintf("%s, with which it shares the subject %s", other.contract.Name, e.Subject)
+	}
+	for _, b := range schemas.Compare(other.contract, e.use.Contract, level) {
+		known := slices.ContainsFunc(e.Breaks, func(k schemas.Break) bool { return k.Rule == b.Rule && k.Path == b.Path })
+		// The registry has already judged a version that it holds, so a deployment can be rolled back to one.
+		if known || e.ID != 0 && !b.Rule.ChangesMeaning() {
+			continue
+		}
+		e.Breaks = append(e.Breaks, b)
+		reported := b.Report(&e.findings, e.Contract, name)
+		if other.contract.Name != e.Contract {
+			reported.Fixes = []string{"give each contract its own subject: set `subjects: topic_record` for the topic in walmap.yaml"}
+		}
+	}
+}

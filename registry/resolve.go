@@ -1,0 +1,74 @@
+package registry
+
+import "context"
+
+// Push sets each subject's level and registers what is new, unless any contract has a break. The entries keep the
+// states from before. With nothing changed it writes nothing. Findings come as the error.
+func (c *Client) Push(ctx context.Context, uses []Use) ([]*Entry, error) {
+	entries, found, err := c.Diff(ctx, uses)
+	if err != nil {
+		return nil, err
+	}
+	if err := found.Err(); err != nil {
+		return entries, err
+	}
+	var subjects [][]*Entry
+	for i, entry := range entries {
+		if i == 0 || entry.Subject != entries[i-1].Subject {
+			subjects = append(subjects, nil)
+		}
+		subjects[len(subjects)-1] = append(subjects[len(subjects)-1], entry)
+	}
+	return entries, eachSubject(ctx, subjects, c.pushSubject)
+}
+
+func (c *Client) pushSubject(ctx context.Context, entries []*Entry) (err error) {
+	for i, entry := range entries {
+		if i == 0 || entry.ID == 0 {
+			if err := c.ensureLevel(ctx, entry.Subject, entry.ID == 0); err != nil {
+				return err
+			}
+		}
+		if entry.ID == 0 {
+			if entry.ID, err = c.register(ctx, entry.use); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Resolve gives the schema id of each use, in order. It pushes, or else only looks up. Findings come as the error.
+func (c *Client) Resolve(ctx context.Context, uses []Use, register bool) ([]int, error) {
+	find := c.lookUpAll
+	if register {
+		find = c.Push
+	}
+	entries, err := find(ctx, uses)
+	if err != nil {
+		return nil, err
+	}
+	byUse := map[Use]int{}
+	for _, entry := range entries {
+		byUse[entry.use] = entry.ID
+	}
+	ids := make([]int, len(uses))
+	for i, use := range uses {
+		ids[i] = byUse[use]
+	}
+	return ids, nil
+}
+
+func (c *Client) lookUpAll(ctx context.Context, uses []Use) ([]*Entry, error) {
+	entries, found, err := c.Diff(ctx, uses)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if entry.State == NewSubject || entry.State == Changed {
+			entry.use.report(&found, "not-registered", "%s is not registered as it stands under the subject %s, and registry.register is false",
+				entry.Contract, entry.Subject).Fix("run `walmap registry push`")
+		}
+	}
+	return entries, found.Err()
+}
