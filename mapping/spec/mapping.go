@@ -130,7 +130,7 @@ type Constant struct {
 // ConstantKind is the shape of a Constant.
 type ConstantKind int
 
-// The shapes of a Constant. Null is an unquoted null, ~ or nothing at all.
+// The shapes of a Constant. Null is an unquoted null or ~.
 const (
 	Scalar ConstantKind = iota
 	Null

@@ -28,3 +28,63 @@ type Expectation struct {
 	Value    *Constant // Null for a tombstone
 	Headers  []Entry
 }
+
+var (
+	testFileKeys    = []string{"setup", "tests"}
+	testKeys        = []string{"name", "given", "when", "expect"}
+	expectationKeys = []string{"contract", "topic", "key", "value", "headers"}
+)
+
+// ReadTestFile reads a test file. It gives nil if the text is not YAML at all.
+func ReadTestFile(file, text string) (*TestFile, finding.List) {
+	r := newReader(file, text)
+	root := r.root("a test file")
+	if root.node == nil {
+		return nil, r.findings()
+	}
+	o := r.object(root, testFileKeys)
+	f := &TestFile{File: file}
+	for _, path := range r.oneOrList(o.keys["setup"]) {
+		if t := r.text(path); t.Usable() {
+			f.Setup = append(f.Setup, t)
+		}
+	}
+	tests := r.need(o, "tests", "[{name: ..., when: SQL, expect: [...]}]")
+	r.needEntries(tests)
+	for _, it := range r.list(tests) {
+		f.Tests = append(f.Tests, r.test(it))
+	}
+	return f, r.findings()
+}
+
+func (r *reader) test(it item) *Test {
+	it.key.Value = "a test"
+	o := r.object(it, testKeys)
+	test := &Test{
+		At:       it.key.At,
+		Name:     r.text(r.need(o, "name", "what the test shows")),
+		Given:    r.code(o.keys["given"]),
+		When:     r.code(r.need(o, "when", "the SQL whose events are compared")),
+		ExpectAt: o.keys["expect"].key.At,
+	}
+	for _, entry := range r.list(o.keys["expect"]) {
+		test.Expect = append(test.Expect, r.expectation(entry))
+	}
+	return test
+}
+
+func (r *reader) expectation(it item) *Expectation {
+	it.key.Value = "an expected event"
+	o := r.object(it, expectationKeys)
+	e := &Expectation{
+		At:       it.key.At,
+		Contract: r.text(o.keys["contract"]),
+		Topic:    r.text(o.keys["topic"]),
+		Key:      r.constant(o.keys["key"]),
+		Value:    r.constant(o.keys["value"]),
+	}
+	for _, header := range r.entries(o.keys["headers"]) {
+		e.Headers = append(e.Headers, Entry{header.key, r.text(header)})
+	}
+	return e
+}

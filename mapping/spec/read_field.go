@@ -1,0 +1,119 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+var directives = []string{"$if", "$each", "$as", "$type", "$value"}
+
+// expression reads a scalar that holds an expression, and notices what YAML may have done to it.
+func (r *reader) expression(it item) Text {
+	n := it.node
+	if n == nil {
+		return Text{}
+	}
+	if n.Style&yaml.FlowStyle != 0 && !r.exhausted() {
+		if s := spanAt(r.lines, n.Line, n.Column, true); s.text != "" && balanced(s.text) {
+			r.eaten(s, s.hazard())
+			return Text{At: r.at(n), Faulty: true}
+		}
+	}
+	t := r.code(it)
+	if t.Usable() && strings.TrimSpace(t.Value) == "" {
+		r.eaten(span{line: n.Line, column: n.Column, text: `"` + t.Value + `"`}, "YAML takes one pair off, which leaves no expression")
+		t.Faulty = true
+	}
+	return t
+}
+
+// code reads an expression or SQL, in which " #" may stand inside brackets or quotes.
+func (r *reader) code(it item) Text {
+	t := r.text(it)
+	if t.Usable() {
+		if s, cut := r.cutShort(it.node, false); cut {
+			r.eaten(s, s.hazard())
+			t.Faulty = true
+		}
+	}
+	return t
+}
+
+func (r *reader) expressions(it item) []Entry {
+	var entries []Entry
+	for _, entry := range r.entries(it) {
+		entries = append(entries, Entry{entry.key, r.expression(entry)})
+	}
+	return entries
+}
+
+func (r *reader) record(it item) *Record {
+	record := &Record{At: it.key.At, Faulty: it.node.Kind != yaml.MappingNode && !isNull(it.node)}
+	for _, entry := range r.entries(it) {
+		switch name := entry.key.Value; {
+		case name == "$if":
+			record.If = r.expression(entry)
+		case name == "$each":
+			record.Each = r.expression(entry)
+		case name == "$as":
+			record.As = r.variable(r.text(entry))
+		case name == "$type":
+			record.Type = r.text(entry)
+		case name == "$value":
+			r.found.Add(entry.key.At, "misplaced-directive", "$value is a field's whole value, and takes no other keys beside it").
+				Fix("write name: {$value: ...} for each constant field")
+			record.Faulty = true
+		case strings.HasPrefix(name, "$"):
+			r.unknownKey(entry, "a field", directives)
+			record.Faulty = true
+		default:
+			record.Fields = append(record.Fields, r.field(entry))
+		}
+	}
+	r.needEach(record.As, record.Each, "$")
+	return record
+}
+
+func (r *reader) field(it item) *Field {
+	field := &Field{Name: it.key}
+	switch n := it.node; {
+	case n.Kind != yaml.MappingNode:
+		field.Expression = r.expression(it)
+	case len(n.Content) == 2 && n.Content[0].Value == "$value":
+		if field.Constant = r.constant(r.entries(it)[0]); field.Constant.Faulty {
+			field.Constant, field.Expression = nil, field.Constant.Text
+		}
+	default:
+		field.Record = r.record(it)
+	}
+	return field
+}
+
+// constant gives nil for a key that was left out.
+func (r *reader) constant(it item) *Constant {
+	if it.node == nil {
+		return nil
+	}
+	c := &Constant{Text: r.source(it.node)}
+	switch it.node.Kind {
+	case yaml.SequenceNode:
+		c.Kind = List
+		for _, element := range r.list(it) {
+			c.Items = append(c.Items, r.constant(element))
+		}
+		c.Faulty = slices.ContainsFunc(c.Items, func(c *Constant) bool { return c.Faulty })
+	case yaml.MappingNode:
+		c.Kind = Object
+		for _, entry := range r.entries(it) {
+			c.Members = append(c.Members, Member{entry.key, r.constant(entry)})
+		}
+		c.Faulty = slices.ContainsFunc(c.Members, func(m Member) bool { return m.Value.Faulty })
+	default:
+		if c.Text = r.text(it); isNull(it.node) {
+			c.Kind = Null
+		}
+	}
+	return c
+}
