@@ -87,7 +87,7 @@ linters:
         schemas:
           list-mode: lax
           files: ["${config-path}/schemas/**", "!$test"]
-          allow: [walmap/schemas, walmap/capture/change, walmap/internal/finding, walmap/internal/fault]
+          allow: [walmap/schemas, walmap/capture/change, walmap/internal/finding, walmap/internal/fault, walmap/internal/projectfile]
           deny:
             - {pkg: walmap/, desc: schemas comes before registry and mapping}
             - {pkg: github.com/jackc, desc: contracts know no PostgreSQL}

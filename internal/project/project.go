@@ -1,0 +1,91 @@
+// Package project reads a project's folder: its settings, mappings, contracts and tests.
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"walmap/internal/finding"
+	"walmap/internal/projectfile"
+	"walmap/mapping/spec"
+	"walmap/schemas"
+)
+
+// Project is all that could be read of a project. Only Mappings and Findings may be nil.
+type Project struct {
+	Dir       string // empty unless it came from Load
+	FS        fs.FS
+	Settings  *spec.Settings
+	Mappings  []*spec.Mapping // in path order
+	Contracts *schemas.Set
+	Findings  finding.List // without those of Settings.Require and Tests
+}
+
+// Load reads the project in a folder, with the process's environment.
+func Load(dir string) *Project {
+	p := LoadFS(os.DirFS(filepath.Clean(dir)), os.LookupEnv)
+	p.Dir = dir
+	return p
+}
+
+// LoadFS reads the project at the root of a file system.
+func LoadFS(fsys fs.FS, lookupEnv func(string) (string, bool)) *Project {
+	contracts, contractFindings := schemas.Load(fsys)
+	p := &Project{FS: fsys, Settings: spec.DefaultSettings(), Contracts: contracts}
+	if _, err := fs.Lstat(fsys, spec.SettingsFile); errors.Is(err, fs.ErrNotExist) {
+		p.reportMissing()
+		return p
+	}
+	text, found := projectfile.Read(fsys, spec.SettingsFile, spec.MaxFileSize)
+	if found == nil {
+		p.Settings, found = spec.ReadSettings(text, lookupEnv)
+	}
+	p.Findings = found
+	if p.Mappings, found = readFolder(fsys, "mappings", spec.ReadMapping); len(p.Mappings)+len(found) == 0 {
+		found.Add(finding.Place{File: "mappings"}, "no-mappings", "this project has no mappings, so there is nothing to publish").
+			Fix("draft one with `walmap init --db URL TABLE`").Fix("write one as mappings/NAME.yaml")
+	}
+	p.Findings = slices.Concat(p.Findings, found, contractFindings)
+	return p
+}
+
+func (p *Project) reportMissing() {
+	f := p.Findings.Add(finding.Place{File: spec.SettingsFile}, "no-project", "there is no such file, so this folder is not a project")
+	if _, err := fs.Stat(p.FS, "walmap.yml"); err == nil {
+		f.Fix("rename walmap.yml to %s", spec.SettingsFile)
+		return
+	}
+	f.Fix("name the project's folder with -C DIR").Fix("start a project here with `walmap init --db URL TABLE`")
+}
+
+// Tests reads the test files, in path order.
+func (p *Project) Tests() ([]*spec.TestFile, finding.List) {
+	return readFolder(p.FS, "tests", spec.ReadTestFile)
+}
+
+// Path gives the place on disk of a path that is absolute or from the project's root.
+func (p *Project) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(p.Dir, filepath.FromSlash(name))
+}
+
+func readFolder[T any](fsys fs.FS, folder string, read func(file, text string) (*T, finding.List)) ([]*T, finding.List) {
+	var all []*T
+	paths, findings := projectfile.Find(fsys, folder, ".yaml", ".yml")
+	for _, path := range paths {
+		text, found := projectfile.Read(fsys, path, spec.MaxFileSize)
+		if found == nil {
+			var one *T
+			if one, found = read(path, text); one != nil {
+				all = append(all, one)
+			}
+		}
+		findings = append(findings, found...)
+	}
+	return all, findings
+}
