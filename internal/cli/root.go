@@ -1,0 +1,81 @@
+// Package cli is walmap's command line: one file a command, each a thin layer over the package that does the work.
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"walmap/internal/project"
+	"walmap/mapping/spec"
+)
+
+// The groups of the help page.
+const (
+	authoring = "authoring"
+	operating = "operating"
+)
+
+// app is what all commands share.
+type app struct {
+	dir    string
+	format format
+	stdin  io.Reader
+	stdout io.Writer
+	stderr io.Writer
+}
+
+// Execute runs one command line and gives its exit code.
+func Execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{format: textFormat, stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.root()
+	root.SetArgs(args)
+	began := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !began {
+		err = usageError{err, command.CommandPath()}
+	}
+	return a.exit(err)
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "walmap",
+		Short: "Turn PostgreSQL row changes into Avro events in Kafka, exactly once",
+		Long: `walmap reads row changes from PostgreSQL's log, turns them by the rules in mappings/ into the contracts in
+schemas/, and publishes them to Kafka exactly once.
+
+Exit codes: 0 done; 1 an outside system failed or refused; 2 bad usage, or findings; 3 halted to keep a guarantee.`,
+		Example:       "  walmap demo\n  walmap check -C examples/shop",
+		Version:       versionText(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "the project's `folder`")
+	_ = root.MarkPersistentFlagDirname("directory") // fails only for an unknown flag
+	root.AddGroup(&cobra.Group{ID: authoring, Title: "Write a project:"}, &cobra.Group{ID: operating, Title: "Run it:"})
+	root.AddCommand(
+		a.versionCommand(),
+	)
+	return root
+}
+
+// group makes a command that only holds others, and refuses a word that is none of them.
+func group(command *cobra.Command, members ...*cobra.Command) *cobra.Command {
+	command.Args = cobra.NoArgs
+	command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+	command.AddCommand(members...)
+	return command
+}
+
+// load reads the project. Its findings include what the given parts of the settings lack.
+func (a *app) load(needed spec.Part) *project.Project {
+	p := project.Load(a.dir)
+	p.Findings = append(p.Findings, p.Settings.Require(needed)...)
+	return p
+}
