@@ -17,7 +17,7 @@ const (
 	ErrOutOfRange     Error = "the date or time is out of range"
 	ErrNoSuchDate     Error = "there is no such date or time"
 	ErrNestedArray    Error = "the array has more than one dimension"
-	errJSONDepth      Error = "the JSON is nested too deeply"
+	ErrJSONDepth      Error = "the JSON is nested too deeply"
 )
 
 // malformed is the error for text that does not spell a value of the kind.

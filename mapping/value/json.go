@@ -91,7 +91,7 @@ func expandTo(v Value, depth int) (Value, error) {
 		return v, nil
 	}
 	if depth == 0 {
-		return Value{}, errJSONDepth
+		return Value{}, ErrJSONDepth
 	}
 	v, err := Expand(v, nil)
 	for i := 0; err == nil && v.kind == List && i < int(v.num); i++ {

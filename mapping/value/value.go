@@ -22,7 +22,7 @@ type Value struct {
 type Record struct {
 	Columns change.Row // indexed by the slots of its shape's columns
 	Owner   any        // for whoever fetched it; a pointer costs no allocation
-	Joined  []Value    // package expr keeps the results of nested joins here, in the arena
+	Joined  []Value    // package expr keeps the results of nested joins here: clear it to use the Record again
 }
 
 // OfBool makes a Bool.
