@@ -1,0 +1,140 @@
+// Package backfill reads a table's existing rows beside the live stream, in short reads that can be resumed.
+//
+// A chunk of rows is read under a snapshot, and handed on once the stream has passed every commit which that snapshot
+// sees. By then the stream may have carried later commits too. Their changes are applied to the chunk first, so that
+// it holds each row exactly as it stands at that point of the stream.
+package backfill
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"walmap/capture"
+	"walmap/capture/change"
+)
+
+// Spec is what to load.
+type Spec struct {
+	Table   *change.Table
+	Columns []string
+	Where   string           // a user's condition in SQL, if any
+	Only    []capture.Cursor // if set, just the rows with these keys
+	Rate    int              // rows a second, or 0; a table that is read in one piece is read at full speed
+}
+
+// Progress is how far a load has come; the zero Progress is its start. Its JSON form is part of the stored format.
+type Progress struct {
+	After  capture.Cursor `json:"after,omitzero"`   // the walk along the key has come this far
+	Last   capture.Cursor `json:"last,omitzero"`    // and ends here, at the greatest key that it found at its start
+	Walked bool           `json:"walked,omitempty"` // it has
+	Moved  [][]string     `json:"moved,omitempty"`  // new keys of rows that the walk may pass by
+	Rows   int64          `json:"rows"`
+	Done   bool           `json:"done,omitempty"`
+}
+
+// Load is a backfill under way. Its methods belong to the goroutine that decodes the stream.
+type Load struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	work   sync.WaitGroup
+
+	walker   *walker
+	requests chan Progress
+	chunks   chan *Chunk
+	ledger   *ledger
+	patience time.Duration // for a snapshot that the stream waits for
+}
+
+// Start begins or resumes a load. A resumed one must be started before the stream is decoded. Close ends it.
+func Start(ctx context.Context, source *capture.Source, spec Spec, progress Progress) *Load {
+	l := &Load{requests: make(chan Progress, 1), chunks: make(chan *Chunk, 1), patience: time.Second}
+	l.ctx, l.cancel = context.WithCancel(ctx)
+	l.ledger = newLedger(spec, progress)
+	l.walker = newWalker(source, spec, &l.ledger.sight)
+	l.requests <- l.ledger.progress()
+	l.work.Go(l.run)
+	return l
+}
+
+func (l *Load) run() {
+	defer l.walker.close()
+	for {
+		select {
+		case <-l.ctx.Done():
+			return
+		case progress := <-l.requests:
+			l.chunks <- l.walker.read(l.ctx, progress) // there is room: the next request waits for its Take
+		}
+	}
+}
+
+// Chunks gives one chunk at a time, and the next only after Take. Poll it before every transaction.
+func (l *Load) Chunks() <-chan *Chunk {
+	return l.chunks
+}
+
+// Observe must be shown every change that the stream carries.
+func (l *Load) Observe(xid uint32, c *change.Change) {
+	l.ledger.observe(xid, c)
+}
+
+// Truncate must be shown every truncate that the stream carries.
+func (l *Load) Truncate(xid uint32, relations []*change.Relation) {
+	if slices.ContainsFunc(relations, l.ledger.covers) {
+		l.ledger.lose(xid)
+	}
+}
+
+// Moved gives the progress, if the stream has changed it since the last call or Take. It must then be stored together
+// with the stream's position.
+func (l *Load) Moved() (Progress, bool) {
+	if !l.ledger.unsaved {
+		return Progress{}, false
+	}
+	return l.ledger.progress(), true
+}
+
+// Take visits a chunk's rows, of which there may be none, and gives the progress to store together with their events.
+// Call it between transactions, as soon as the stream is at or past chunk.At. After an error or Done, only Close is left.
+func (l *Load) Take(chunk *Chunk, visit func(*change.Change) error) (Progress, error) {
+	if chunk.err != nil {
+		return Progress{}, chunk.err
+	}
+	if chunk.whole != nil {
+		return l.takeWhole(chunk.whole, visit)
+	}
+	rows := l.ledger.settle(chunk)
+	progress := l.ledger.progress()
+	if !progress.Done {
+		l.requests <- progress
+	}
+	c := change.Change{Op: change.Snapshot}
+	for _, r := range rows {
+		c.Relation, c.New = r.relation, r.values
+		if err := visit(&c); err != nil {
+			return Progress{}, err
+		}
+	}
+	return progress, nil
+}
+
+// Close ends the load and its sessions.
+func (l *Load) Close() {
+	l.cancel()
+	l.work.Wait()
+}
+
+// CheckWhere gives a finding unless where is one valid condition on the table.
+func CheckWhere(ctx context.Context, source *capture.Source, table *change.Table, where string) error {
+	reader, err := source.NewReader(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if err := reader.Begin(ctx); err != nil {
+		return err
+	}
+	return reader.CheckWhere(ctx, table.Name, where)
+}

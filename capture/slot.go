@@ -1,0 +1,65 @@
+package capture
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"walmap/capture/change"
+)
+
+// slotPatience is how long a connection that is ending may take to let go of the slot.
+const slotPatience = 10 * time.Second
+
+// Slot is the state of the pipeline's replication slot.
+type Slot struct {
+	Exists    bool
+	Active    bool
+	Lost      bool // the server has invalidated it
+	Confirmed change.LSN
+	Retained  int64 // bytes of WAL that it holds
+}
+
+// Slot reads the slot's state. One of the same name in another database does not count.
+func (s *Source) Slot(ctx context.Context) (slot Slot, err error) {
+	err = scan(ctx, s.pool, `
+		SELECT true, active, wal_status IS NOT DISTINCT FROM 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
+		       coalesce(confirmed_flush_lsn - '0/0', 0), coalesce(pg_current_wal_lsn() - restart_lsn, 0)
+		FROM pg_replication_slots s WHERE slot_name = $1 AND database = current_database()`,
+		[]any{s.slot}, &slot.Exists, &slot.Active, &slot.Lost, (*uint64)(&slot.Confirmed), &slot.Retained)
+	return slot, s.failure(err)
+}
+
+// idleSlot waits briefly until no connection holds the slot.
+func (s *Source) idleSlot(ctx context.Context) (slot Slot, err error) {
+	deadline := time.Now().Add(slotPatience)
+	err = poll(ctx, func() (done bool, err error) {
+		if slot, err = s.Slot(ctx); err == nil && slot.Active && time.Now().After(deadline) {
+			err = fmt.Errorf("another connection is using the slot %s", s.slot)
+		}
+		return !slot.Active, err
+	})
+	return slot, s.failure(err)
+}
+
+func (s *Source) dropSlot(ctx context.Context) error {
+	slot, err := s.idleSlot(ctx)
+	if err != nil || !slot.Exists {
+		return err
+	}
+	return s.failure(scan(ctx, s.pool, `SELECT pg_drop_replication_slot($1)`, []any{s.slot}, nil))
+}
+
+// Teardown drops the slot and the publications. Publications that the role does not own are a finding.
+func (s *Source) Teardown(ctx context.Context) error {
+	if err := s.dropSlot(ctx); err != nil {
+		return err
+	}
+	names := s.publicationNames()
+	statement := fmt.Sprintf("DROP PUBLICATION IF EXISTS %s, %s;", identifier(names[inserts]), identifier(names[updates]))
+	_, err := s.pool.Exec(ctx, statement)
+	if state := sqlState(err); state == insufficientPrivilege || state == readOnlyTransaction {
+		return refusal("publication-left", "the slot is gone, but this role may not drop the publications", "as their owner, run: "+statement)
+	}
+	return s.failure(err)
+}
