@@ -20,7 +20,11 @@ type cell struct {
 func (c *compiler) cell(read Read) *cell {
 	c.record(read)
 	absent := &AbsentError{Shape: read.Shape, Column: read.Column, Old: read.Old}
-	return &cell{column: read.Column, decode: value.DecoderFor(read.Column.Type), absent: absent}
+	decode := read.Column.Decode
+	if decode == nil {
+		decode = value.DecoderFor(read.Column.Type)
+	}
+	return &cell{column: read.Column, decode: decode, absent: absent}
 }
 
 func (c *cell) read(env *Env, row change.Row) value.Value {

@@ -40,7 +40,8 @@ type Column struct {
 	Name    string
 	Type    change.Type
 	NotNull bool
-	Slot    int // its index in a change.Row. Read only at run time, so it may be assigned once all reads are known
+	Decode  value.Decoder // if set, used in place of the Type's own
+	Slot    int           // its index in a change.Row. Read only at run time, so it may be assigned once all reads are known
 }
 
 // Join is a related row, or a list of them.

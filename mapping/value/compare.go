@@ -25,6 +25,8 @@ func Equal(a, b Value) bool {
 // and nil last.
 func Compare(a, b Value) int {
 	switch family := a.kind.family(); {
+	case a.kind == Nil || b.kind == Nil:
+		return cmp.Compare(b.kind, a.kind)
 	case family != b.kind.family() || family >= JSON:
 		return compareKeys(a, b)
 	case family == Decimal:
