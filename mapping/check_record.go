@@ -1,0 +1,300 @@
+package mapping
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hamba/avro/v2"
+
+	"walmap/mapping/encode"
+	"walmap/mapping/expr"
+	"walmap/mapping/spec"
+	"walmap/mapping/value"
+	"walmap/schemas"
+)
+
+// Field is what a rule puts in one field, whether or not its contract has that field yet.
+type Field struct {
+	Spec   *spec.Field
+	Type   value.Type // of an expression
+	Column *ColumnRef // set if the expression is nothing but a column
+	Fields []*Field   // of a record, or of each record of an array
+}
+
+// filling is one level of a key or a value while it is being checked. A nil schema stands for one that is unknown, and
+// has been reported: then only the expressions are checked.
+type filling struct {
+	*ruleCheck
+	part  Part
+	path  string // of the field
+	scope expr.Scope
+}
+
+func (r *ruleCheck) compileRecord(part Part, contract *schemas.Contract, schemaID *int, entry *spec.Record, scope expr.Scope) (writer, []*Field) {
+	var root encode.Branch
+	if contract != nil {
+		root.Schema = contract.Record
+	}
+	body, fields := filling{r, part, "", scope}.members(entry, root)
+	return writeFramed(schemaID, body), fields
+}
+
+func (f filling) role() string {
+	if f.part == KeyPart {
+		return "key field " + f.path
+	}
+	return "field " + f.path
+}
+
+// members fills a record or a map.
+func (f filling) members(entry *spec.Record, branch encode.Branch) (writer, []*Field) {
+	record, _ := branch.Schema.(*avro.RecordSchema)
+	types := map[string]avro.Schema{}
+	if record != nil {
+		for _, field := range record.Fields() {
+			types[field.Name()] = field.Type()
+		}
+	}
+	writers, fields := map[string]writer{}, make([]*Field, len(entry.Fields))
+	for i, given := range entry.Fields {
+		name := given.Name.Value
+		if dictionary, isMap := branch.Schema.(*avro.MapSchema); isMap {
+			types[name] = dictionary.Values()
+		}
+		inner := f
+		inner.path, fields[i] = strings.TrimPrefix(f.path+"."+name, "."), &Field{Spec: given}
+		writers[name] = inner.field(fields[i], types[name])
+	}
+	if record != nil {
+		return writeAll(branch.Prefix, f.inContractOrder(entry, record, writers)), fields
+	}
+	return writeAll(branch.Prefix, inKeyOrder(writers)), fields
+}
+
+func inKeyOrder(writers map[string]writer) []writer {
+	if len(writers) == 0 {
+		return []writer{writeConstant(encode.AppendLong(nil, 0))}
+	}
+	parts := []writer{writeConstant(encode.AppendLong(nil, int64(len(writers))))}
+	for _, key := range slices.Sorted(maps.Keys(writers)) {
+		parts = append(parts, writeConstant(append(encode.AppendLong(nil, int64(len(key))), key...)), writers[key])
+	}
+	return append(parts, writeConstant(encode.AppendLong(nil, 0)))
+}
+
+// inContractOrder adds the defaults, and reports what the mapping and the record do not have in common.
+func (f filling) inContractOrder(entry *spec.Record, record *avro.RecordSchema, writers map[string]writer) []writer {
+	var parts []writer
+	var unmapped, missing []string
+	for _, field := range record.Fields() {
+		w, given := writers[field.Name()]
+		delete(writers, field.Name())
+		if !given {
+			encoded, hasDefault := encode.Default(field)
+			if w, unmapped = writeConstant(encoded), append(unmapped, field.Name()); !hasDefault {
+				missing = append(missing, field.Name())
+			}
+		}
+		parts = append(parts, w)
+	}
+	for _, given := range entry.Fields {
+		if _, left := writers[given.Name.Value]; left {
+			found := f.found.Add(given.Name.At, codeUnknownField, "%s has no field %s", record.FullName(), given.Name.Value).
+				Suggest(given.Name.Value, unmapped).Fix("add it to %s", schemas.PlaceOf(record).File)
+			missing = slices.DeleteFunc(missing, func(name string) bool { return found.Fixes[0] == "did you mean "+name+"?" })
+		}
+	}
+	if len(missing) > 0 && !entry.Faulty {
+		f.found.Add(entry.At, codeMissingField, "nothing fills %s of %s, and the contract gives no default",
+			strings.Join(missing, ", "), record.FullName()).
+			Fix("add `%s: EXPRESSION` here", missing[0]).Fix("give it a default in %s", schemas.PlaceOf(record).File)
+	}
+	return parts
+}
+
+func (f filling) field(field *Field, schema avro.Schema) writer {
+	switch given := field.Spec; {
+	case given.Record != nil:
+		return f.nested(field, schema)
+	case given.Constant != nil:
+		return f.constant(given.Constant, schema)
+	default:
+		return f.expression(field, schema)
+	}
+}
+
+func (f filling) expression(field *Field, schema avro.Schema) writer {
+	text := field.Spec.Expression
+	source := f.compile(expr.Compile, f.role(), text, f.scope)
+	if source == nil {
+		return nil
+	}
+	f.trace(f.part, f.path, source)
+	if field.Type = source.Type; source.Column != nil {
+		reads := f.direct(source).columns
+		field.Column = new(reads[len(reads)-1].table.ref(reads[len(reads)-1].column))
+	}
+	if schema == nil {
+		return nil
+	}
+	encoder, misfit := encode.Compile(source.Type, schema)
+	if misfit != nil {
+		found := f.found.Add(text.At, codeFieldType, "%s: %s", f.role(), misfit.Message)
+		if _, constant := source.Constant(); constant && text.Quoted {
+			found.Fix("YAML took the quotes off; for the text itself, write %s", quotedConstant(text.Value))
+		}
+		found.Fixes = append(found.Fixes, misfit.Fixes...)
+		return nil
+	}
+	v, constant := source.Constant()
+	if !constant {
+		return writeFormula(source, encoder)
+	}
+	encoded, err := encoder(nil, v, nil)
+	if err != nil {
+		f.reportConstant(text, schema, err)
+	}
+	return writeConstant(encoded)
+}
+
+func (f filling) constant(given *spec.Constant, schema avro.Schema) writer {
+	v := constantValue(given)
+	f.Lineage = append(f.Lineage, Lineage{Part: f.part, Field: f.path, Expression: string(value.AppendJSON(nil, v))})
+	if schema == nil || given.Faulty {
+		return nil
+	}
+	encoded, err := encode.Constant(v, schema)
+	if err != nil {
+		f.reportConstant(given.Text, schema, err)
+	}
+	return writeConstant(encoded)
+}
+
+func (f filling) reportConstant(text spec.Text, schema avro.Schema, cause error) {
+	found := f.found.Add(text.At, codeFieldType, "%s: this constant does not fit %s: %v", f.role(), schemas.Describe(schema), cause)
+	for _, branch := range encode.Branches(schema) {
+		if enum, ok := branch.Schema.(*avro.EnumSchema); ok {
+			found.Suggest(strings.Trim(text.Value, `"'`), enum.Symbols())
+		}
+	}
+	if len(found.Fixes) == 0 {
+		found.Fix("give a value that the field can hold")
+	}
+}
+
+// constantValue gives a constant with its scalars as their source text.
+func constantValue(c *spec.Constant) value.Value {
+	switch c.Kind {
+	case spec.Scalar:
+		return value.OfString(c.Value)
+	case spec.List:
+		items := make([]value.Value, len(c.Items))
+		for i, item := range c.Items {
+			items[i] = constantValue(item)
+		}
+		return value.OfList(items)
+	case spec.Object:
+		entries := make([]value.Entry, len(c.Members))
+		for i, member := range c.Members {
+			entries[i] = value.Entry{Key: member.Name.Value, Value: constantValue(member.Value)}
+		}
+		return value.OfMap(entries)
+	default:
+		return value.Value{}
+	}
+}
+
+// quotedConstant spells text as an expression that survives YAML.
+func quotedConstant(text string) string { return yamlScalar(fmt.Sprintf("%q", text)) }
+
+// nested fills a field from a block of fields, with its $if, $each and $type.
+func (f filling) nested(field *Field, schema avro.Schema) (w writer) {
+	entry := field.Spec.Record
+	condition := f.compile(expr.CompileCondition, "$if of "+f.role(), entry.If, f.scope)
+	f.trace(f.part, f.path, condition)
+	var null []byte
+	if schema != nil {
+		null, _ = encode.Null(schema)
+	}
+	if entry.Each.Given() {
+		w = f.array(field, schema, null)
+	} else {
+		w, field.Fields = f.members(entry, f.branch(entry, schema))
+	}
+	if !entry.If.Given() {
+		return w
+	}
+	if schema != nil && null == nil {
+		f.found.Add(entry.If.At, codeNotNullable, "$if makes %s null, which its type, %s, does not allow", f.role(), schemas.Describe(schema)).
+			Fix(`make the field nullable in the contract: "type": ["null", ...]`).Fix("move the condition to the rule's `when`")
+	}
+	return writeIf(condition, w, null)
+}
+
+func (f filling) array(field *Field, schema avro.Schema, null []byte) writer {
+	entry := field.Spec.Record
+	list := f.compile(expr.CompileList, "$each of "+f.role(), entry.Each, f.scope)
+	f.trace(f.part, f.path, list)
+	var element expr.Variable
+	f.scope, element = f.withElement(f.scope, entry.As, list)
+
+	var items avro.Schema
+	var prefix []byte
+	if arrays := branchesOf(schema, avro.Array); len(arrays) > 0 {
+		items, prefix = arrays[0].Schema.(*avro.ArraySchema).Items(), arrays[0].Prefix //nolint:forcetypeassert,errcheck // as asked
+	} else if schema != nil {
+		f.found.Add(entry.Each.At, codeFieldShape, "$each makes an array, but %s is %s", f.role(), schemas.Describe(schema)).
+			Fix("leave $each out").Fix("make the field an array in the contract")
+	}
+	item, fields := f.members(entry, f.branch(entry, items))
+	field.Fields = fields
+	return writeEach(list, element, item, prefix, null)
+}
+
+func branchesOf(schema avro.Schema, types ...avro.Type) []encode.Branch {
+	if schema == nil {
+		return nil
+	}
+	return slices.DeleteFunc(encode.Branches(schema), func(b encode.Branch) bool { return !slices.Contains(types, b.Schema.Type()) })
+}
+
+// branch picks the record or map that a block of fields fills.
+func (f filling) branch(entry *spec.Record, schema avro.Schema) encode.Branch {
+	branches := branchesOf(schema, avro.Record, avro.Map)
+	var names []string
+	for _, b := range branches {
+		name := string(avro.Map)
+		if record, ok := b.Schema.(*avro.RecordSchema); ok {
+			name = record.FullName()
+		}
+		if names = append(names, name); name == entry.Type.Value || len(branches) == 1 && !entry.Type.Given() {
+			return b
+		}
+	}
+	switch {
+	case schema == nil || entry.Type.Faulty:
+	case len(branches) == 0:
+		f.found.Add(entry.At, codeFieldShape, "a block of fields cannot fill %s, which is %s", f.role(), schemas.Describe(schema)).
+			Fix("%s", shapeFix(entry, schema))
+	case entry.Type.Given():
+		f.found.Add(entry.Type.At, codeUnionBranch, "%s cannot hold a %s", f.role(), entry.Type.Value).Suggest(entry.Type.Value, names)
+	default:
+		f.found.Add(entry.At, codeUnionBranch, "%s can hold %s", f.role(), strings.Join(names, " or ")).
+			Fix("pick one, as in `$type: %s`", names[0])
+	}
+	return encode.Branch{}
+}
+
+func shapeFix(entry *spec.Record, schema avro.Schema) string {
+	switch {
+	case entry.Each.Given():
+		return fmt.Sprintf("for an array of plain values, write one expression: map(%s, ...)", cmp.Or(entry.Each.Value, "LIST"))
+	case len(branchesOf(schema, avro.Array)) > 0:
+		return "add `$each: LIST`, to make one record for each of its elements"
+	default:
+		return "give it one expression, or {$value: CONSTANT}"
+	}
+}

@@ -1,0 +1,102 @@
+package mapping
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"walmap/mapping/spec"
+	"walmap/registry"
+	"walmap/schemas"
+)
+
+// checkTopics finds what rules may not share.
+func (c *checker) checkTopics() {
+	first, byID := map[string]*ruleCheck{}, map[string]*ruleCheck{}
+	subjects := map[string]*schemas.Contract{}
+	for _, r := range c.rules {
+		if !r.entry.Topic.Usable() {
+			continue
+		}
+		other, twin := first[r.Topic], byID[r.ID()]
+		r.nameSubjects()
+		switch {
+		case other == nil:
+			first[r.Topic] = r
+			c.program.Topics = append(c.program.Topics, Topic{r.Topic, r.State()})
+			r.checkSubjects(subjects)
+		case r.State() || other.State():
+			c.found.Add(r.At, codeSharedState, "topic %s is also used by rule %s (%s), but a state topic takes no other rule",
+				r.Topic, other.Name, other.At).Fix("give the state rule a `topic` of its own")
+		case twin != nil && r.Name != "" && r.table.Name == twin.table.Name && r.table.Name.Name != "":
+			c.found.Add(r.At, codeTwinRules, "this rule and the one at %s have the same table, topic and name, %s", twin.At, r.Name).
+				Fix("give each a `name` of its own: their events' ids come from it")
+		default:
+			r.checkSubjects(subjects)
+		}
+		byID[r.ID()] = cmp.Or(twin, r)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Settings.Topics)) {
+		if first[name] == nil && len(first) > 0 && !slices.ContainsFunc(c.rules, func(r *ruleCheck) bool { return r.entry.Topic.Faulty }) {
+			c.found.Warn(c.Settings.Topics[name].At, codeUnusedTopic, "no rule publishes to topic %s, so these settings do nothing", name).
+				Suggest(name, slices.Collect(maps.Keys(first)))
+		}
+	}
+}
+
+func (r *ruleCheck) nameSubjects() {
+	strategy := spec.SubjectsTopicRecord
+	if r.State() {
+		strategy = spec.SubjectsTopic
+	}
+	chosen := registry.Strategy(cmp.Or(r.Settings.Topics[r.Topic].Subjects, strategy))
+	if r.Contract != nil {
+		r.Subject = registry.Subject(chosen, r.Topic, r.Contract.Name, false)
+	}
+	if r.KeyContract != nil {
+		r.KeySubject = registry.Subject(chosen, r.Topic, r.KeyContract.Name, true)
+	}
+}
+
+func (r *ruleCheck) checkSubjects(taken map[string]*schemas.Contract) {
+	for _, use := range r.uses() {
+		if other := taken[use.Subject]; other != nil && other != use.Contract {
+			r.found.Add(r.entry.Contract.At, codeSharedSubject, "%s and %s would both be versions of subject %s",
+				other.Name, use.Contract.Name, use.Subject).
+				Fix("set `subjects: topic_record` for topic %s in %s", r.Topic, spec.SettingsFile).
+				Fix("publish them to different topics")
+			continue
+		}
+		taken[use.Subject] = use.Contract
+	}
+}
+
+// Uses gives the contracts that rules publish, under their subjects.
+func (p *Program) Uses() []registry.Use {
+	var uses []registry.Use
+	for _, r := range p.Rules {
+		uses = append(uses, r.uses()...)
+	}
+	return uses
+}
+
+func (r *Rule) uses() []registry.Use {
+	var uses []registry.Use
+	if r.Subject != "" {
+		uses = append(uses, registry.Use{Subject: r.Subject, Contract: r.Contract})
+	}
+	if r.KeySubject != "" {
+		uses = append(uses, registry.Use{Subject: r.KeySubject, Contract: r.KeyContract})
+	}
+	return uses
+}
+
+// SetSchemaIDs takes the registry's id for each of Uses. It must come before any Fire.
+func (p *Program) SetSchemaIDs(ids []int) {
+	for _, r := range p.Rules {
+		r.SchemaID, ids = ids[0], ids[1:]
+		if r.KeyContract != nil {
+			r.KeySchemaID, ids = ids[0], ids[1:]
+		}
+	}
+}

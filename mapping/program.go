@@ -1,0 +1,89 @@
+// Package mapping turns row changes into events. Check makes a Program of mapping files, contracts and the catalog;
+// Table.Bind fits a relation's layout to it; an Evaluator gives what a rule makes of one change. It does no I/O.
+package mapping
+
+import (
+	"slices"
+
+	"walmap/capture/change"
+	"walmap/mapping/value"
+)
+
+// Program is a checked project. Once its rules have their schema ids it is immutable.
+type Program struct {
+	Tables []*Table // mapped or joined, in order of name
+	Rules  []*Rule  // in firing order
+	Joins  []*Join  // each before those nested in it
+	Topics []Topic  // in order of first use
+}
+
+// Topic is a topic that rules publish to.
+type Topic struct {
+	Name  string
+	State bool // a state rule keeps it, so it is compacted
+}
+
+// Table finds a table by name, or gives nil.
+func (p *Program) Table(name change.TableName) *Table {
+	i, found := slices.BinarySearchFunc(p.Tables, name, func(t *Table, name change.TableName) int {
+		return t.Name.Compare(name)
+	})
+	if !found {
+		return nil
+	}
+	return p.Tables[i]
+}
+
+// Needs gives what the program asks of the database.
+func (p *Program) Needs() []change.Need {
+	needs := make([]change.Need, len(p.Tables))
+	for i, t := range p.Tables {
+		needs[i] = change.Need{Table: t.Name, Updates: t.Updates, Rows: t.Loaded}
+		for _, c := range t.columns {
+			if c.source != nil && !slices.Contains(needs[i].Columns, c.source.Name) {
+				needs[i].Columns = append(needs[i].Columns, c.source.Name)
+			}
+		}
+	}
+	return needs
+}
+
+// Table is a table in use. Its rows are passed as one value for each of its Slots, whatever their layout in the log.
+type Table struct {
+	Name   change.TableName
+	Number int // in Program.Tables
+
+	// Slots are the columns in use, named and typed as the rules see them. Rows that were stored under the Slots of an
+	// earlier program are one more layout for Bind.
+	Slots   []change.Column
+	Missing []string // the names of the slots that only a default fills now
+	Key     []int    // the slots that tell rows apart; never empty if the table is Kept or joined
+
+	Rules   []*Rule  // in firing order
+	Joins   []*Join  // those that read this table
+	Indexes []*Index // those that the Joins look rows up in
+
+	Partitioned bool
+	Updates     bool // its updates and deletes are needed
+	Loaded      bool // its existing rows are read
+	Kept        bool // its rows are stored, and old rows come from the store
+	Netted      bool // some rule sees each row's net change
+
+	columns  []*column       // by slot
+	decoders []value.Decoder // by slot
+	order    []int           // the slots of the primary key, which sort joined rows
+}
+
+// Index is a way to find the rows of a Table.
+type Index struct {
+	Table  *Table
+	Number int    // in Table.Indexes
+	Name   string // the same in every program that matches these columns
+	Slots  []int
+}
+
+// ColumnRef names a column as its table does now, or as the rules do while the table has none.
+type ColumnRef struct {
+	Table  change.TableName `json:"table"`
+	Column string           `json:"column"`
+}

@@ -1,0 +1,125 @@
+package mapping
+
+import (
+	"fmt"
+
+	"walmap/capture/change"
+	"walmap/internal/finding"
+	"walmap/mapping/expr"
+	"walmap/schemas"
+)
+
+// Rule is one checked entry of `events`.
+type Rule struct {
+	Name   string
+	Number int // in Program.Rules
+	At     finding.Place
+	Table  *Table
+	Topic  string
+
+	Contract    *schemas.Contract
+	KeyContract *schemas.Contract // nil for a key of text
+	Subject     string
+	KeySubject  string
+	SchemaID    int // see Program.SetSchemaIDs
+	KeySchemaID int
+
+	On             Triggers
+	PerTransaction bool
+	DeadLetter     bool // a row error withholds the event, and does not halt
+	OnTruncate     Truncation
+
+	Joins   []*Join // all that it reads, at any depth
+	Follows []*Join // those whose changes fire it again
+
+	When    string      // the condition as written, if any
+	Reads   []ColumnRef // every column that its events depend on
+	Lineage []Lineage   // of the key, the headers and each field that the mapping fills
+
+	Fields, KeyFields []*Field // as the mapping lists them
+
+	each    *formula
+	element expr.Variable
+	when    *formula
+	id      *formula
+	headers []header
+	key     writer
+	value   writer
+
+	comparedSlots []int // a state rule compares values if the old row has all of these; nil if it never can
+}
+
+// Lineage says where one part of an event comes from.
+type Lineage struct {
+	Part       Part
+	Field      string // a path such as lines.quantity, or a header's name; empty for a key of text
+	Expression string // as written; for a constant, its value
+	Columns    []ColumnRef
+}
+
+// Part is a part of a Kafka record.
+type Part string
+
+// The parts that a rule fills.
+const (
+	KeyPart    Part = "key"
+	HeaderPart Part = "header"
+	ValuePart  Part = "value"
+)
+
+type header struct {
+	name  string
+	value *formula
+}
+
+// Triggers is a set of the words that `on` takes.
+type Triggers uint8
+
+// The first four are the bits of the change.Op of the same name.
+const (
+	OnInsert Triggers = 1 << iota
+	OnUpdate
+	OnDelete
+	OnSnapshot
+	OnBecomes
+	OnState
+)
+
+var triggerWords = [...]string{"insert", "update", "delete", "snapshot", "becomes", "state"}
+
+// Has tells whether the set holds any of these.
+func (t Triggers) Has(anyOf Triggers) bool { return t&anyOf != 0 }
+
+// Words gives the set as a mapping spells it.
+func (t Triggers) Words() []string {
+	var words []string
+	for i, word := range triggerWords {
+		if t.Has(1 << i) {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// Truncation is what a truncate of its table means to a rule.
+type Truncation uint8
+
+// With TruncateDelete, the table is Kept and the rule sees a delete of each row.
+const (
+	TruncatePass Truncation = iota
+	TruncateHalt
+	TruncateDelete
+)
+
+// ID names the rule for as long as its table, topic and name stay the same. It is part of the stored format.
+func (r *Rule) ID() string {
+	return fmt.Sprintf("%s %s %s", r.Table.Name, r.Topic, r.Name)
+}
+
+// State tells whether the rule keeps a compacted topic.
+func (r *Rule) State() bool { return r.On.Has(OnState) }
+
+// Sees tells whether a change of this kind can give an event.
+func (r *Rule) Sees(op change.Op) bool {
+	return r.On.Has(OnState|1<<op) || r.On.Has(OnBecomes) && (op == change.Insert || op == change.Update)
+}
