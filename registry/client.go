@@ -28,9 +28,8 @@ const (
 
 // Config says how to reach a registry.
 type Config struct {
-	URL      string        // may hold a username and password
-	URLPlace finding.Place // where the URL is set
-	Username string        // with Password, wins over the URL's
+	URL      string // may hold a username and password
+	Username string // with Password, wins over the URL's
 	Password string
 	Token    string // a bearer token
 	TLS      *tls.Config
@@ -46,17 +45,11 @@ type Client struct {
 	level   schemas.Level
 }
 
-// New makes a client without connecting. A URL that cannot be used is a finding.
+// New makes a client without connecting.
 func New(config Config) (*Client, error) {
-	base, err := url.Parse(strings.TrimSpace(config.URL))
-	// An @ after the host is the end of a password that holds / ? or #, so not even the host may be shown.
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" ||
-		strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
-		var found finding.List
-		config.URLPlace.Source = ""
-		found.Add(config.URLPlace, "invalid-registry-url", "registry.url is not a URL such as https://registry.example:8081").
-			Fix("start it with http:// or https://, and percent-encode a password in it or move that to registry.password")
-		return nil, found
+	base, err := url.Parse(config.URL)
+	if err != nil || base.Hostname() == "" {
+		return nil, errors.New("registry.url is not a URL") // the parser's own error would quote the password
 	}
 	inURL, _ := base.User.Password()
 	username, password := cmp.Or(config.Username, base.User.Username()), cmp.Or(config.Password, inURL)
@@ -91,23 +84,33 @@ func httpClient(config *tls.Config) *http.Client {
 	}
 }
 
-// Schema fetches the schema that an event's framing names. It fails with ErrUnreadable or as an outside system.
+// Schema fetches the schema that an event's framing names.
 func (c *Client) Schema(ctx context.Context, id int) (*schemas.Contract, error) {
 	stored, err := c.api.SchemaByID(ctx, id)
 	if status(err) == http.StatusNotFound {
-		return nil, fmt.Errorf("%w: the registry at %s has no schema %d", ErrUnreadable, c.address, id)
+		return nil, fmt.Errorf("%w: the registry at %s has no schema %d", errUnreadable, c.address, id)
 	} else if err != nil {
 		return nil, c.outside(err)
 	}
 	return c.parse(ctx, stored)
 }
 
-// ErrUnreadable is a schema that the registry lacks, or that is not Avro.
-var ErrUnreadable = errors.New("unreadable schema")
+// Unframe splits a key or a value in the Confluent framing into its schema id and its Avro.
+func Unframe(framed []byte) (id int, body []byte, err error) {
+	if id, body, err = new(sr.ConfluentHeader).DecodeID(framed); err != nil {
+		return 0, nil, errNotFramed
+	}
+	return id, body, nil
+}
+
+var errNotFramed = errors.New("it is not in the Confluent framing")
+
+// errUnreadable is a schema that the registry lacks, or that is not Avro.
+var errUnreadable = errors.New("unreadable schema")
 
 func (c *Client) parse(ctx context.Context, stored sr.Schema) (*schemas.Contract, error) {
 	if stored.Type != sr.TypeAvro {
-		return nil, fmt.Errorf("%w: it is %s, not Avro", ErrUnreadable, stored.Type)
+		return nil, fmt.Errorf("%w: it is %s, not Avro", errUnreadable, stored.Type)
 	}
 	var references []string
 	seen := map[sr.SchemaReference]bool{}
@@ -123,7 +126,7 @@ func (c *Client) parse(ctx context.Context, stored sr.Schema) (*schemas.Contract
 	}
 	contract, err := schemas.Parse(stored.Schema, references...)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
+		return nil, fmt.Errorf("%w: %w", errUnreadable, err)
 	}
 	return contract, nil
 }
@@ -152,7 +155,7 @@ func (c *Client) versions(ctx context.Context, subject string) ([]version, error
 	all := make([]version, len(stored))
 	for i, each := range stored {
 		contract, err := c.parse(ctx, each.Schema)
-		if err != nil && !errors.Is(err, ErrUnreadable) {
+		if err != nil && !errors.Is(err, errUnreadable) {
 			return nil, err
 		}
 		all[i] = version{number: each.Version, id: each.ID, text: each.Schema.Schema, contract: contract, problem: err}

@@ -35,6 +35,22 @@ type Entry struct {
 	findings finding.List
 }
 
+// Summary gives the state in words.
+func (e *Entry) Summary() string {
+	switch {
+	case e.State == Registered:
+		return fmt.Sprintf("registered as version %d, id %d", e.Version, e.ID)
+	case e.State == Breaking:
+		return string(e.State)
+	case e.ID != 0:
+		return fmt.Sprintf("%s, now registered with id %d", e.State, e.ID)
+	case e.State == Changed:
+		return fmt.Sprintf("changed since version %d", e.Version)
+	default:
+		return string(e.State)
+	}
+}
+
 // Diff compares contracts with their subjects, and writes nothing. It gives one entry for each distinct use, those of
 // one subject together, and a finding for each break.
 func (c *Client) Diff(ctx context.Context, uses []Use) ([]*Entry, finding.List, error) {

@@ -69,3 +69,8 @@ func (b Break) change() string {
 		return fmt.Sprintf("%s was %s and is now %s", subject, b.Old, b.New)
 	}
 }
+
+// Field gives the last part of the path.
+func (b Break) Field() string {
+	return shortName(b.Path)
+}

@@ -67,6 +67,10 @@ func (f *file) parse() *node {
 		f.report(0, "schema-syntax", "the file is empty").Fix("write an Avro schema in it, or delete it")
 		return nil
 	}
+	if !utf8.ValidString(f.text) {
+		f.report(strings.IndexRune(f.text, utf8.RuneError), "schema-syntax", "this is not UTF-8").Fix("save the file as UTF-8")
+		return nil
+	}
 	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(f.text), new(json.RawMessage))); ok {
 		f.reportSyntax(bad)
 		return nil

@@ -60,6 +60,7 @@ Exit codes: 0 done; 1 an outside system failed or refused; 2 bad usage, or findi
 	_ = root.MarkPersistentFlagDirname("directory") // fails only for an unknown flag
 	root.AddGroup(&cobra.Group{ID: authoring, Title: "Write a project:"}, &cobra.Group{ID: operating, Title: "Run it:"})
 	root.AddCommand(
+		a.registryCommand(),
 		a.versionCommand(),
 	)
 	return root
