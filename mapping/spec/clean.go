@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -94,14 +95,14 @@ func (c *cleaner) dropScraps(n *yaml.Node, flow bool) {
 
 func (c *cleaner) misread(n *yaml.Node, flow bool) (span, bool) {
 	switch {
-	case isTagged(n) && (n.Kind != yaml.ScalarNode || c.exhausted()):
+	case isTagged(n) && !c.mayStudy(n):
 		c.tag(n)
 	case isTagged(n):
-		if s := spanAt(c.lines, n.Line, n.Column, flow); strings.HasPrefix(s.text, "!") && !strings.HasPrefix(s.text, "!!") {
+		if s := spanAt(c.lines, n.Line, n.Column, flow); strings.HasPrefix(s.text, "!") && !standardTag.MatchString(s.text) {
 			return s, true
 		}
 		c.tag(n)
-	case n.Kind == yaml.MappingNode && len(n.Content) == 2 && strings.Contains(n.Content[0].Value, " ? ") && !c.exhausted():
+	case n.Kind == yaml.MappingNode && len(n.Content) == 2 && strings.Contains(n.Content[0].Value, " ? ") && c.mayStudy(n):
 		s := spanAt(c.lines, n.Line, n.Column, flow)
 		return s, strings.HasPrefix(s.text, n.Content[0].Value+" :")
 	case flow:
@@ -112,7 +113,7 @@ func (c *cleaner) misread(n *yaml.Node, flow bool) (span, bool) {
 
 // afterComma reports a key with no colon that follows a plain value, as in {A: one, two}.
 func (c *cleaner) afterComma(before, entry []*yaml.Node) bool {
-	if len(before) == 0 || !isEmpty(entry[1]) || entry[0].Kind != yaml.ScalarNode || c.exhausted() {
+	if len(before) == 0 || !isEmpty(entry[1]) || entry[0].Kind != yaml.ScalarNode || !c.mayStudy(entry[0]) {
 		return false
 	}
 	value := before[len(before)-1]
@@ -125,18 +126,21 @@ func (c *cleaner) afterComma(before, entry []*yaml.Node) bool {
 		return false
 	}
 	s := span{line: value.Line, column: value.Column, text: rest[:end], flow: true}
-	if c.isFaulty(value) { // a further comma in the same value
-		c.found = c.found[:len(c.found)-1]
+	if last := len(c.found) - 1; c.isFaulty(value) && c.found[last].Place == c.at(value) { // a further comma in one value
+		c.found = c.found[:last]
 	}
 	c.eaten(s, s.hazard())
 	return true
 }
+
+var standardTag = regexp.MustCompile(`^!!(?:str|int|float|bool|null|binary|timestamp|seq|map|set)\b`)
 
 func isTagged(n *yaml.Node) bool {
 	return n.Style&yaml.TaggedStyle != 0 || n.Tag == "!"
 }
 
 func (c *cleaner) tag(n *yaml.Node) {
+	c.faulty[[2]int{n.Line, n.Column}] = true
 	c.found.Add(c.at(n), "yaml-tag", "YAML tags have no meaning here").Fix("remove the tag: every value is read as it is written")
 }
 

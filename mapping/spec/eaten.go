@@ -76,6 +76,11 @@ func (r *reader) eaten(s span, cause string) {
 	f.Fix("write %s", s.quoted())
 }
 
+const mostContinuations = 30
+
+// lineStart matches indentation and the dashes of list entries.
+var lineStart = regexp.MustCompile(`^ *(?:- +)*`)
+
 // spanAt reads the value that starts at a place.
 func spanAt(lines []string, line, column int, flow bool) span {
 	s := span{line: line, column: column, flow: flow}
@@ -85,16 +90,17 @@ func spanAt(lines []string, line, column int, flow bool) span {
 	rest := fromColumn(lines[line-1], column)
 	end, _ := scanValue(rest, flow)
 	s.text = strings.TrimRightFunc(rest[:end], unicode.IsSpace)
-	if flow {
+	if flow || end < len(rest) {
 		return s
 	}
 	margin := len(lineStart.FindString(lines[line-1]))
-	for _, next := range lines[line:] {
-		text := strings.TrimSpace(next)
-		if text == "" || indentation(next) <= margin {
+	for _, next := range lines[line:min(line+mostContinuations, len(lines))] {
+		before := s.whole() + " "
+		joined := before + strings.TrimSpace(next)
+		if end, _ = scanValue(joined, false); end <= len(before) || indentation(next) <= margin {
 			break
 		}
-		s.more = append(s.more, text)
+		s.more = append(s.more, strings.TrimSpace(joined[len(before):end]))
 	}
 	return s
 }
@@ -129,91 +135,19 @@ func balanced(text string) bool {
 	return ok
 }
 
+// mayStudy tells whether a node's line may be read again by hand, which takes time for each node on it.
+func (r *reader) mayStudy(n *yaml.Node) bool {
+	return len(r.line(n.Line)) <= longestStudiedLine
+}
+
 // cutShort tells whether YAML ended a plain scalar inside brackets or quotes that the line goes on to close.
 func (r *reader) cutShort(n *yaml.Node, flow bool) (span, bool) {
-	if n.Kind != yaml.ScalarNode || n.Style != 0 || balanced(n.Value) || r.exhausted() {
+	if n.Kind != yaml.ScalarNode || n.Style != 0 || balanced(n.Value) || !r.mayStudy(n) {
 		return span{}, false
 	}
 	s := spanAt(r.lines, n.Line, n.Column, flow)
-	return s, len(s.text) > len(n.Value) && strings.HasPrefix(s.text, n.Value) && balanced(s.text)
-}
-
-var (
-	lineStart = regexp.MustCompile(`^ *(?:- +)*`)
-	leadIn    = regexp.MustCompile(`^[\s,\]}]*(?:&\w+ +)?`)
-	keyStart  = regexp.MustCompile(`^(?:(?:"[^"]*"|'[^']*') *:|[^\s"'!#(),:?\[\]{}][^"#(),:?\[\]{}]*:(?: |$)) *`)
-	oneQuoted = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')$`)
-)
-
-// culprit finds the unquoted value that has caused a syntax error, if that is what happened.
-func culprit(lines []string, err *yaml.LoadError) (span, bool) {
-	line := err.Mark.Line
-	if line < 1 || line > len(lines) {
-		return span{}, false
-	}
-	flow := strings.Contains(err.ContextMsg, "flow") && err.ContextMark.Line < line
-	if s, ok := lastValue(lines, line, err.Mark.Column, flow); ok && s.misread() {
-		return s, true
-	}
-	// The line may continue a value from above.
-	for above := line - 1; above > 0 && !flow; above-- {
-		if len(lineStart.FindString(lines[above-1])) < indentation(lines[line-1]) {
-			s, ok := lastValue(lines, above, len(lines[above-1]), false)
-			return s, ok && s.line+len(s.more) >= line && s.misread()
-		}
-	}
-	return span{}, false
-}
-
-// lastValue gives the last value on a line that starts no later than a column.
-func lastValue(lines []string, line, column int, flow bool) (last span, ok bool) {
-	text := lines[line-1]
-	limit := len(text) - len(fromColumn(text, column))
-	start := -1
-	for at := len(lineStart.FindString(text)); at <= limit && at < len(text); {
-		at += len(leadIn.FindString(text[at:]))
-		at += len(keyStart.FindString(text[at:]))
-		if at > limit || at == len(text) || text[at] == '#' {
-			break
-		}
-		if opensCollection(text[at:], flow) {
-			at, flow = at+1, true
-			continue
-		}
-		end, _ := scanValue(text[at:], flow)
-		start, last.flow, at = at, flow, at+max(end, 1)
-	}
-	if start < 0 {
-		return span{}, false
-	}
-	return spanAt(lines, line, utf8.RuneCountInString(text[:start])+1, last.flow), true
-}
-
-// opensCollection tells YAML's own brackets from an expression that starts with one, such as [1, 2] == x.
-func opensCollection(text string, flow bool) bool {
-	if text[0] != '{' && text[0] != '[' {
-		return false
-	}
-	end, closed := scanValue(text, flow)
-	value := strings.TrimSpace(text[:end])
-	return !closed || strings.HasSuffix(value, "}") || strings.HasSuffix(value, "]")
-}
-
-// misread tells whether the span looks like one expression, and yet YAML cannot take it as one scalar.
-func (s span) misread() bool {
-	text := s.whole()
-	if s.text == "" || !balanced(text) || oneQuoted.MatchString(text) {
-		return false
-	}
-	if len(s.more) > 0 && keyStart.MatchString(s.more[0]) && balanced(s.text) && !strings.Contains(s.text, "?") {
-		return false // a key that is indented too far
-	}
-	document := "k: " + text
-	if s.flow {
-		document = "{" + document + "}"
-	}
-	roots, err := loadDocuments(document)
-	return err != nil || len(roots[0].Content) != 2 || roots[0].Content[1].Value != text
+	whole := s.whole()
+	return s, len(whole) > len(n.Value) && strings.HasPrefix(whole, n.Value) && balanced(whole)
 }
 
 func fromColumn(line string, column int) string {

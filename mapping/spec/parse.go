@@ -22,7 +22,8 @@ const MaxFileSize = 4 << 20
 
 const (
 	maxDepth = 100
-	// maxReparsed bounds the bytes that are parsed again in order to get past syntax errors.
+	// To get past a syntax error the file is parsed again, so often and up to so many bytes in all.
+	maxRepairs  = 50
 	maxReparsed = 2 * MaxFileSize
 )
 
@@ -42,7 +43,7 @@ func (r *reader) parse() *yaml.Node {
 		if !errors.As(err, &syntax) {
 			syntax = &yaml.LoadError{Message: err.Error()}
 		}
-		if errors.Is(err, errTooDeep) {
+		if syntax.Message == errTooDeep.Error() {
 			r.tooDeep(r.place(syntax.Mark.Line, syntax.Mark.Column))
 			return nil
 		}
@@ -52,7 +53,7 @@ func (r *reader) parse() *yaml.Node {
 			return nil
 		}
 		r.eaten(meant, meant.hazard())
-		if budget < 0 {
+		if budget < 0 || len(r.found) >= maxRepairs {
 			return nil
 		}
 		meant.mask(lines)
@@ -129,6 +130,8 @@ func (r *reader) syntaxError(text string, err *yaml.LoadError) {
 	}
 	fix := "indent the keys of one level alike, put a space after each colon, and put text that holds : or # in quotes"
 	switch {
+	case strings.Contains(message, "anchor"):
+		fix = "put the value in quotes, or if it is meant as an alias, mark an earlier value with &name"
 	case strings.Contains(message, "escape"):
 		fix = `inside double quotes write \\ for a backslash, or use single quotes`
 	case strings.Contains(err.ContextMsg, "quoted scalar"):
@@ -148,6 +151,10 @@ func (r *reader) syntaxError(text string, err *yaml.LoadError) {
 func (r *reader) unreadableCharacter(text string, err *yaml.LoadError) {
 	before := text[:min(err.Mark.Index, len(text))]
 	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-	r.found.Add(r.place(strings.Count(before, "\n")+1, column), "yaml-syntax", "this is not valid YAML: %s", err.Message).
-		Fix("remove the control character, and save the file as UTF-8")
+	at := r.place(strings.Count(before, "\n")+1, column)
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		r.found.Add(at, "file-encoding", "this file is not UTF-8").Fix("save it as UTF-8")
+		return
+	}
+	r.found.Add(at, "yaml-syntax", "YAML does not allow the control character here").Fix("remove it")
 }

@@ -15,7 +15,7 @@ func (r *reader) expression(it item) Text {
 	if n == nil {
 		return Text{}
 	}
-	if n.Style&yaml.FlowStyle != 0 && !r.exhausted() {
+	if n.Style&yaml.FlowStyle != 0 && r.mayStudy(n) {
 		if s := spanAt(r.lines, n.Line, n.Column, true); s.text != "" && balanced(s.text) {
 			r.eaten(s, s.hazard())
 			return Text{At: r.at(n), Faulty: true}

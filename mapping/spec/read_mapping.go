@@ -68,11 +68,11 @@ func (r *reader) table(o object) Table {
 	}
 	name, err := change.ParseTableName(t.Value)
 	if err != nil {
-		f := r.found.Add(t.At, "bad-table-name", "%s", shorten(err.Error()))
+		f := r.found.Add(t.At, "bad-table-name", "%s is not a table's name as SQL reads it", r.show(t.Value))
 		if t.Quoted && !strings.Contains(t.Value, `"`) {
 			f.Fix("YAML takes one pair of quotes off: write %s", span{text: `"` + t.Value + `"`, flow: true}.quoted())
 		}
-		f.Fix(`write the name as in SQL, such as erp.orders or '"Sales"."Order Lines"'`)
+		f.Fix(`write it like erp.orders or '"Sales"."Order Lines"'`)
 	}
 	return Table{Name: name, At: t.At}
 }

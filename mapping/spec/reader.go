@@ -43,12 +43,8 @@ func (r *reader) root(name string) item {
 	return item{Text{Value: name, At: r.at(root)}, root}
 }
 
-func (r *reader) exhausted() bool {
-	return len(r.found) > maxFindings
-}
-
 func (r *reader) findings() finding.List {
-	if !r.exhausted() {
+	if len(r.found) <= maxFindings {
 		return r.found.Sorted()
 	}
 	found := r.found[:maxFindings].Sorted()
@@ -87,9 +83,17 @@ func (r *reader) show(key string) string {
 	case harmlessKey.MatchString(key):
 		return key
 	case r.secret:
-		return "this key"
+		return "this"
 	}
 	return strconv.Quote(shorten(key))
+}
+
+// showKey is show, knowing that a key with no value may be what followed a comma in a password.
+func (r *reader) showKey(it item) string {
+	if r.secret && isEmpty(it.node) {
+		return "this"
+	}
+	return r.show(it.key.Value)
 }
 
 func shorten(text string) string {
@@ -150,8 +154,8 @@ func (r *reader) text(it item) Text {
 	t := r.source(it.node)
 	if isEmpty(it.node) {
 		t.At, t.Faulty = it.key.At, true
-		f := r.found.Add(it.key.At, "missing-value", "%s has no value", r.show(it.key.Value))
-		if strings.Contains(r.line(it.node.Line), " #") {
+		f := r.found.Add(it.key.At, "missing-value", "%s has no value", r.showKey(it))
+		if r.mayStudy(it.node) && strings.Contains(r.line(it.node.Line), " #") {
 			f.Fix("if the value starts with #, put it in quotes: YAML reads it as a comment")
 		}
 		f.Fix("give it one, or remove the key")
@@ -216,11 +220,9 @@ func (r *reader) object(it item, known []string) object {
 }
 
 func (r *reader) unknownKey(entry item, owner string, known []string) {
-	name := r.show(entry.key.Value)
-	if r.secret && isEmpty(entry.node) {
-		name = "this"
+	if f := r.found.Add(entry.key.At, "unknown-key", "%s is not a key of %s", r.showKey(entry), owner); len(r.found) <= maxFindings {
+		f.Suggest(entry.key.Value, known)
 	}
-	r.found.Add(entry.key.At, "unknown-key", "%s is not a key of %s", name, owner).Suggest(entry.key.Value, known)
 }
 
 // need gives a key that must be there. The example is of its value.

@@ -1,0 +1,6 @@
+table: tickets
+topic: out
+key: row.id
+events:
+  - contract: desk.v1.Noted
+    on: becomes

@@ -1,0 +1,3 @@
+kafka:
+  tls: {cert_file: me.pem}
+  sasl: {mechanism: plain}

@@ -1,0 +1,10 @@
+version: 1
+name: desk
+postgres:
+  url: postgres://app@db/app
+kafka:
+  brokers: kafka:9092
+registry:
+  url: http://registry:8081
+  password: *hunter2!
+secrets: {a: ${SECRET}, b: !hunter2, c: x,hunter2}

@@ -1,0 +1,7 @@
+table: tickets
+topic: out
+key: row.id
+events:
+  - contract: desk.v1.Noted
+    on: state
+    per: change

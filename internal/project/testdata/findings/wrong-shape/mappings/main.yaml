@@ -1,0 +1,4 @@
+table: [a, b]
+let: total
+events:
+  contract: desk.v1.Noted
