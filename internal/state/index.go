@@ -1,0 +1,146 @@
+package state
+
+import (
+	"bytes"
+	"slices"
+
+	"walmap/capture/change"
+)
+
+// Index finds rows by something other than their key. It is only ever on local disk.
+type Index struct {
+	Name string // changes whenever Key would
+	// Key appends a row's key in the index, of which no other is a prefix. Without one, the row is left out.
+	Key func(dst []byte, row change.Row) (key []byte, ok bool)
+
+	id tableID
+}
+
+// NewIndex gives an Index.
+func NewIndex(name string, key func(dst []byte, row change.Row) ([]byte, bool)) Index {
+	return Index{Name: name, Key: key, id: hashName(name)}
+}
+
+// Find visits the keys of the rows that have this key in the schema's index of that number.
+func (t *Table) Find(side Side, index int, key []byte, visit func(rowKey []byte) error) error {
+	if err := t.prepare(); err != nil {
+		return err
+	}
+	t.entry = append(t.indexPrefix(t.entry, indexSpace, index), key...)
+	start := len(t.entry)
+	return t.store.scan(t.store.view(side), t.entry, func(entry, _ []byte) error { return visit(entry[start:]) })
+}
+
+func (t *Table) indexPrefix(dst []byte, space byte, index int) []byte {
+	return append(t.prefix(dst, space), t.schema.Indexes[index].id[:]...)
+}
+
+// indexEntry gives the key of a row's entry, or an empty one.
+func (t *Table) indexEntry(dst []byte, index int, key []byte, row change.Row) []byte {
+	if row == nil {
+		return dst[:0]
+	}
+	entry, ok := t.schema.Indexes[index].Key(t.indexPrefix(dst, indexSpace, index), row)
+	if !ok {
+		return dst[:0]
+	}
+	return append(entry, key...)
+}
+
+// reindex moves a row's entries in the indexes that are built.
+func (t *Table) reindex(key, stored []byte, row change.Row) (err error) {
+	var was change.Row
+	if stored != nil && slices.Contains(t.built, true) {
+		if was, err = t.decode(&t.row, stored); err != nil {
+			return err
+		}
+	}
+	for index, built := range t.built {
+		if !built {
+			continue
+		}
+		t.stale, t.entry = t.indexEntry(t.stale, index, key, was), t.indexEntry(t.entry, index, key, row)
+		if bytes.Equal(t.stale, t.entry) {
+			continue
+		}
+		if len(t.stale) > 0 {
+			t.store.write(t.stale, nil)
+		}
+		if len(t.entry) > 0 {
+			t.store.write(t.entry, []byte{})
+		}
+	}
+	return nil
+}
+
+// survey finds which indexes are built, and drops those that are not declared: they would go stale.
+func (t *Table) survey() error {
+	if t.built != nil {
+		return nil
+	}
+	if err := t.store.ready(); err != nil {
+		return err
+	}
+	built := make([]bool, len(t.schema.Indexes))
+	err := t.store.scan(t.store.view(After), t.prefix(nil, builtSpace), func(key, _ []byte) error {
+		id := key[1+len(t.id):]
+		index := slices.IndexFunc(t.schema.Indexes, func(i Index) bool { return bytes.Equal(i.id[:], id) })
+		if index < 0 {
+			return t.dropIndexes(id)
+		}
+		built[index] = true
+		return nil
+	})
+	t.built = built
+	return err
+}
+
+// prepare builds the indexes that are missing.
+func (t *Table) prepare() error {
+	if t.prepared {
+		return nil
+	}
+	if err := t.survey(); err != nil {
+		return err
+	}
+	for index, built := range t.built {
+		if !built {
+			if err := t.build(index); err != nil {
+				return err
+			}
+		}
+	}
+	t.prepared = true
+	return nil
+}
+
+func (t *Table) build(index int) error {
+	if err := t.dropIndexes(t.schema.Indexes[index].id[:]); err != nil { // what is left of one that was half dropped
+		return err
+	}
+	err := t.Scan(After, nil, func(key []byte, row change.Row) error {
+		if t.entry = t.indexEntry(t.entry, index, key, row); len(t.entry) > 0 {
+			t.store.write(t.entry, []byte{})
+		}
+		return t.store.relieve()
+	})
+	if err == nil {
+		t.store.write(t.indexPrefix(nil, builtSpace, index), []byte{})
+		t.built[index] = true
+	}
+	return err
+}
+
+// dropIndexes deletes the index with this id, or all of them.
+func (t *Table) dropIndexes(id []byte) error {
+	for _, space := range []byte{builtSpace, indexSpace} {
+		err := t.store.scan(t.store.view(After), append(t.prefix(nil, space), id...), func(key, _ []byte) error {
+			t.store.write(key, nil)
+			return t.store.relieve()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package state
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+
+	"walmap/capture/change"
+	"walmap/internal/parts"
+)
+
+var errNoLayout = errors.New("the changelog topic lacks the columns of a stored row: run `walmap reset`")
+
+// Schema says how a table's rows are given and found.
+type Schema struct {
+	Name    change.TableName
+	Columns []change.Column
+	Indexes []Index
+	// Convert reads the rows that were stored with other columns.
+	Convert func(stored []change.Column) (Converter, error)
+}
+
+// Side is which end of the transaction under way a read sees.
+type Side bool
+
+// Outside a transaction they are the same.
+const (
+	Before Side = false
+	After  Side = true
+)
+
+// RowVisitor is given each key and row of a scan, borrowed. It may read and write.
+type RowVisitor func(key []byte, row change.Row) error
+
+type tableID [8]byte
+
+func hashName(name string) tableID {
+	sum := sha256.Sum256([]byte(name))
+	return tableID(sum[:])
+}
+
+// Table is the stored rows of one table, by key.
+type Table struct {
+	store       *Store
+	id          tableID
+	schema      Schema
+	layout      layoutID
+	description []byte
+	announced   bool
+	older       map[layoutID]layout
+	built       []bool // for each index; nil until that is read from disk
+	prepared    bool   // all are built
+
+	key, value, entry, stale []byte
+	row                      change.Row
+	spare                    []*change.Row
+}
+
+// Declare gives a table, and does no I/O. Indexes are built when it is first used, and those not declared are dropped.
+func (s *Store) Declare(schema Schema) *Table {
+	t := s.table(hashName(schema.Name.String()))
+	t.forget()
+	t.schema = schema
+	t.layout, t.description = describe(schema.Columns)
+	return t
+}
+
+func (s *Store) table(id tableID) *Table {
+	if s.tables[id] == nil {
+		s.tables[id] = &Table{store: s, id: id}
+	}
+	return s.tables[id]
+}
+
+// forget drops what is known of the table's layouts and indexes on disk.
+func (t *Table) forget() {
+	t.announced, t.older, t.built, t.prepared = false, map[layoutID]layout{}, nil, false
+}
+
+func (t *Table) prefix(dst []byte, space byte) []byte {
+	return append(append(dst[:0], space), t.id[:]...)
+}
+
+func (s *Store) view(side Side) view {
+	if side == After || !s.working {
+		return view{upTo: latest}
+	}
+	return view{upTo: s.open - 1, frozen: s.before}
+}
+
+// Get gives the latest row under a key, or nil. It lasts until the next use of the store.
+func (t *Table) Get(key []byte) (change.Row, error) {
+	if err := t.store.ready(); err != nil {
+		return nil, err
+	}
+	t.key = append(t.prefix(t.key, rowSpace), key...)
+	value, err := t.store.get(t.key)
+	if value == nil {
+		return nil, err
+	}
+	return t.decode(&t.row, value)
+}
+
+// Scan visits the rows whose key has a prefix, in key order.
+func (t *Table) Scan(side Side, prefix []byte, visit RowVisitor) error {
+	if err := t.store.ready(); err != nil {
+		return err
+	}
+	if len(t.spare) == 0 {
+		t.spare = append(t.spare, new(change.Row))
+	}
+	cells := t.spare[len(t.spare)-1]
+	t.spare = t.spare[:len(t.spare)-1]
+	defer func() { t.spare = append(t.spare, cells) }()
+
+	t.key = append(t.prefix(t.key, rowSpace), prefix...)
+	return t.store.scan(t.store.view(side), t.key, func(key, value []byte) error {
+		row, err := t.decode(cells, value)
+		if err != nil {
+			return err
+		}
+		return visit(key[1+len(t.id):], row)
+	})
+}
+
+// Put stores a row, or deletes it if row is nil, and tells log if that is a change. A key that is believed to be fresh
+// is not looked up unless an index depends on it. No key may be a prefix of another.
+func (t *Table) Put(key []byte, row change.Row, fresh bool, log parts.Sink) (err error) {
+	if err := t.prepare(); err != nil {
+		return err
+	}
+	var value, was []byte
+	if row != nil {
+		if err := t.announce(log); err != nil {
+			return err
+		}
+		t.value = AppendRow(append(t.value[:0], t.layout[:]...), row)
+		value = t.value
+	}
+	t.key = append(t.prefix(t.key, rowSpace), key...)
+	if !fresh || len(t.built) > 0 {
+		if was, err = t.store.get(t.key); err != nil {
+			return err
+		}
+	}
+	if bytes.Equal(was, value) {
+		return nil
+	}
+	if err := t.reindex(key, was, row); err != nil {
+		return err
+	}
+	t.store.write(t.key, value)
+	if err := t.store.log(log, t.key, value, parts.Count(was)); err != nil {
+		return err
+	}
+	return t.store.relieve()
+}
+
+// Drop deletes all rows of a table, declared or not, and tells log. It calls pause wherever the store may be sealed.
+func (s *Store) Drop(name change.TableName, log parts.Sink, pause func() error) error {
+	if err := s.ready(); err != nil {
+		return err
+	}
+	t := s.table(hashName(name.String()))
+	defer t.forget()
+	if err := t.dropIndexes(nil); err != nil {
+		return err
+	}
+	for _, space := range []byte{rowSpace, layoutSpace} {
+		err := s.scan(s.view(After), t.prefix(nil, space), func(key, value []byte) error {
+			s.write(key, nil)
+			if err := s.log(log, key, nil, parts.Count(value)); err != nil {
+				return err
+			}
+			if err := s.relieve(); err != nil {
+				return err
+			}
+			return pause()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

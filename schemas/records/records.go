@@ -1,0 +1,9 @@
+// Package records holds the Avro schemas of what walmap itself stores in Kafka. They never change: a new format is a new file.
+package records
+
+import _ "embed"
+
+// DeadLetterV1 is the schema walmap.v1.DeadLetter.
+//
+//go:embed dead-letter.v1.avsc
+var DeadLetterV1 string
