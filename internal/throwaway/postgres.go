@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// Superuser is the role that URL and Psql connect as.
-	Superuser = "postgres"
+	// superuser has a name that no dump creates or gives another password.
+	superuser = "throwaway"
 
 	loopback     = "127.0.0.1"
 	portAttempts = 5
@@ -91,10 +91,10 @@ func StartPostgres(ctx context.Context, options PostgresOptions) (_ *Postgres, e
 }
 
 func (pg *Postgres) initialize(options PostgresOptions) error {
-	if err := pg.folder.write("password", pg.Password); err != nil {
+	if err := pg.folder.write("password", verifier(pg.Password)); err != nil {
 		return err
 	}
-	err := pg.runAsOwner("initdb", "--pgdata=data", "--username="+Superuser, "--pwfile=password", "--auth=scram-sha-256",
+	err := pg.runAsOwner("initdb", "--pgdata=data", "--username="+superuser, "--pwfile=password", "--auth=scram-sha-256",
 		"--no-sync", "--locale=C", "--encoding="+cmp.Or(options.Encoding, "UTF8"))
 	if err != nil {
 		return err
@@ -150,13 +150,18 @@ func (pg *Postgres) Address() string {
 
 // URL connects to a database as the superuser.
 func (pg *Postgres) URL(database string) string {
-	return pg.URLAs(Superuser, database)
+	return pg.URLAs(superuser, database)
 }
 
 // URLAs connects as a role that was made with PASSWORD pg.Password.
 func (pg *Postgres) URLAs(role, database string) string {
 	u := url.URL{Scheme: "postgres", User: url.UserPassword(role, pg.Password), Host: pg.Address(), Path: "/" + database}
 	return u.String() + "?sslmode=disable"
+}
+
+// Scratch names a folder for the caller's own files, which go when the server does.
+func (pg *Postgres) Scratch() string {
+	return filepath.Join(pg.folder.path, "scratch")
 }
 
 // Log gives all that the server has logged.

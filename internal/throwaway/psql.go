@@ -15,7 +15,7 @@ func (pg *Postgres) Client(ctx context.Context, database, program string, args .
 	cmd := exec.CommandContext(ctx, filepath.Join(pg.bin, program), args...)
 	// Any user can read a process's arguments, but not its environment.
 	cmd.Env = append(environment(), "PGHOST="+loopback, "PGPORT="+strconv.Itoa(pg.port), "PGDATABASE="+database,
-		"PGUSER="+Superuser, "PGPASSWORD="+pg.Password, "PGSSLMODE=disable", "PGGSSENCMODE=disable", "PGCLIENTENCODING=UTF8")
+		"PGUSER="+superuser, "PGPASSWORD="+pg.Password, "PGSSLMODE=disable", "PGGSSENCMODE=disable", "PGCLIENTENCODING=UTF8")
 	return cmd
 }
 
