@@ -5,6 +5,8 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"walmap/capture/change"
 	"walmap/internal/finding"
@@ -134,13 +136,26 @@ func (c *checker) compilePart(how compiler, f formula, source string, scope expr
 	faults, _ := errors.AsType[expr.Errors](err)
 	for _, fault := range faults {
 		fault.Finding.Place = f.text.Place(f.skip + fault.Offset)
-		if f.text.Quoted && fault.Offset == 0 && fault.Finding.Code == codeUnknownName {
-			fault.Finding.Fix("YAML took the quotes off; for the text itself, write %s", quotedConstant(f.text.Value))
+		if f.text.Quoted && !expressionSigns.MatchString(source) {
+			fault.Finding.Fixes = append([]string{unquotedFix(source)}, slices.DeleteFunc(fault.Finding.Fixes,
+				func(fix string) bool { return strings.HasSuffix(fix, quotedConstant(source)) })...)
+			c.found = append(c.found, fault.Finding)
+			break // the rest would be more words of the same text
 		}
 		c.found = append(c.found, fault.Finding)
 	}
 	return nil
 }
+
+// expressionSigns matches what is rarely in a constant that was quoted only once.
+var expressionSigns = regexp.MustCompile(`\w[.(\[]\S|["']|[=!<>]=|&&|\|\||\?\?| \? |^!`)
+
+func unquotedFix(text string) string {
+	return "YAML took the quotes off; for the text itself, write " + quotedConstant(text)
+}
+
+// quotedConstant spells text as an expression that survives YAML.
+func quotedConstant(text string) string { return yamlScalar(strconv.Quote(text)) }
 
 var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 

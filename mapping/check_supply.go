@@ -76,15 +76,24 @@ func (c *checker) checkIdentity(t *tableCheck) bool {
 		}
 		return false
 	}
-	for _, col := range t.key {
-		leaves := t.lacking(func(i change.Identity) bool { return i.Supplies(col.source.Name) })
-		if len(leaves) > 0 && (t.Netted || t.wantsKey != nil) {
-			c.found.Add(why.at, codeNotLogged, "%s needs the old key of each row, but %s does not send %s",
-				why.what, t.describe(leaves), col.source.Name).Fix("%s", fullIdentity(leaves))
-			return false
-		}
+	return !t.Netted && t.wantsKey == nil || c.checkOldKey(t, why)
+}
+
+// checkOldKey tells whether each update and delete says which row it was, by the key or else by all its columns.
+func (c *checker) checkOldKey(t *tableCheck, why *reason) bool {
+	if i := slices.IndexFunc(t.key, func(col *column) bool { return col.source.Unpublished }); i >= 0 {
+		c.found.Add(why.at, codeGeneratedColumn, "%s needs the key of %s, but the log does not carry its generated column %s",
+			why.what, t.Name, t.key[i].source.Name).Fix("ALTER TABLE %s REPLICA IDENTITY USING INDEX ...;", t.Name)
+		return false
 	}
-	return true
+	leaves := t.lacking(func(i change.Identity) bool {
+		return i.Full || len(t.key) > 0 && !slices.ContainsFunc(t.key, func(col *column) bool { return !i.Supplies(col.source.Name) })
+	})
+	if len(leaves) > 0 {
+		c.found.Add(why.at, codeNotLogged, "%s needs to tell the rows of %s apart, but %s does not send that table's key with a change",
+			why.what, t.Name, t.describe(leaves)).Fix("%s", fullIdentity(leaves))
+	}
+	return len(leaves) == 0
 }
 
 // describe names the first of some leaves.

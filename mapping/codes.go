@@ -4,7 +4,6 @@ package mapping
 const (
 	codeUnknownTable    = "unknown-table"
 	codeUnknownColumn   = "unknown-column"
-	codeUnknownName     = "unknown-name"
 	codeNameTaken       = "name-taken"
 	codeColumnsConflict = "columns-conflict"
 	codeBadDefault      = "bad-default"

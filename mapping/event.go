@@ -86,5 +86,5 @@ func appendID(dst []byte, rule *seed, origin *Origin, element int, tombstone boo
 
 // appendFrame starts a value in Confluent's framing.
 func appendFrame(dst []byte, schemaID int) []byte {
-	return binary.BigEndian.AppendUint32(append(dst, 0), uint32(schemaID)) //nolint:gosec // a registry's ids are 32-bit
+	return binary.BigEndian.AppendUint32(append(dst, 0), uint32(schemaID))
 }

@@ -68,7 +68,7 @@ type candidate struct {
 
 // fetch is the join's expr.Join.Fetch.
 func (j *Join) fetch(env *expr.Env, parent *value.Record) (value.Value, error) {
-	f := env.Owner.(*frame) //nolint:forcetypeassert,errcheck // NewEvaluator sets it
+	f := env.Owner.(*frame)
 	records, err := j.lookUp(f, parent)
 	if err != nil {
 		return value.Value{}, err

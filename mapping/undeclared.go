@@ -84,7 +84,7 @@ func (c *checker) brokenReads(later change.Catalog) finding.List {
 
 // migrated says what has become of a column that its declaration does not cover, and gives the entries that would.
 func (t *tableCheck) migrated(col *column, later *change.Table) (what string, fixes []string) {
-	if col.source == nil {
+	if col.source == nil || later == t.catalog {
 		return "", nil
 	}
 	name, before := col.source.Name, col.source.Type

@@ -62,7 +62,7 @@ func (m *mappingCheck) usageOf(formulas ...*formula) usage {
 	for _, f := range formulas {
 		u.add(m.direct(f))
 	}
-	for i := 0; i < len(u.joins); i++ { // the list grows
+	for i := 0; i < len(u.joins); i++ { //nolint:intrange // the list grows
 		u.add(u.joins[i].usage)
 	}
 	return u

@@ -1,0 +1,11 @@
+CREATE TABLE ticket (id int PRIMARY KEY, buyer_id int, seats int, cents int, note text);
+CREATE TABLE buyer (id int PRIMARY KEY, name text, town_id int, age int, months int GENERATED ALWAYS AS (age * 12) STORED);
+CREATE TABLE town (id int PRIMARY KEY, name text);
+CREATE TABLE visit (ticket_id int, gate int);
+CREATE TABLE scan (id int, day int, gate int, PRIMARY KEY (id, day)) PARTITION BY LIST (day);
+CREATE TABLE scan_1 PARTITION OF scan FOR VALUES IN (1);
+CREATE TABLE scan_2 PARTITION OF scan FOR VALUES IN (2);
+CREATE TABLE scan_3 PARTITION OF scan FOR VALUES IN (3);
+ALTER TABLE scan_1 REPLICA IDENTITY FULL;
+CREATE TABLE "Refund" (id int PRIMARY KEY, amount numeric(9,2));
+ALTER TABLE "Refund" REPLICA IDENTITY FULL;

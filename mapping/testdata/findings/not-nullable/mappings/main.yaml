@@ -1,0 +1,10 @@
+table: ticket
+topic: out
+key: row.id
+events:
+  - contract: desk.Sold
+    on: insert
+    fields:
+      buyer:
+        $if: row.note != nil
+        name: row.note

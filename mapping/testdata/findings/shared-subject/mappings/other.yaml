@@ -1,0 +1,8 @@
+table: ticket
+topic: out
+key: row.id
+events:
+  - contract: desk.Noted
+    on: insert
+    fields:
+      label: row.note

@@ -1,0 +1,4 @@
+version: 1
+name: desk
+topics:
+  out: {subjects: topic}

@@ -1,0 +1,1 @@
+ALTER TABLE buyer DROP town_id;

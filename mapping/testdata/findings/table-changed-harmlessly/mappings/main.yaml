@@ -1,0 +1,8 @@
+table: ticket
+topic: out
+key: row.id
+events:
+  - contract: desk.Counted
+    on: update
+    fields:
+      count: row.seats

@@ -1,0 +1,1 @@
+ALTER TABLE ticket ALTER seats TYPE bigint, DROP note, ALTER cents TYPE text, ADD vip boolean;

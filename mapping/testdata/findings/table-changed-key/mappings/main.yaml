@@ -1,0 +1,8 @@
+table: ticket
+topic: out
+key: '"all"'
+events:
+  - contract: desk.Counted
+    on: state
+    fields:
+      count: 1

@@ -1,0 +1,1 @@
+ALTER TABLE ticket RENAME id TO number;

@@ -1,0 +1,1 @@
+ALTER TABLE "Refund" ALTER amount TYPE numeric(9,0);

@@ -1,0 +1,8 @@
+table: Refund
+topic: out
+key: row.id
+events:
+  - contract: desk.Counted
+    on: insert
+    fields:
+      count: row.id

@@ -1,0 +1,4 @@
+version: 1
+name: desk
+topics:
+  outt: {partitions: 3}
