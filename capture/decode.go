@@ -1,7 +1,7 @@
 package capture
 
 import (
-	"encoding/binary"
+	"context"
 	"fmt"
 
 	"walmap/capture/change"
@@ -31,29 +31,30 @@ type decoder struct {
 	within      bool // a transaction
 	reached     change.LSN
 
+	lookups   context.Context // outlives a failed connection, whose last blocks can still be decoded
 	layouts   map[uint32]*layout
 	latest    *layout
 	types     *typeSet
 	baseTypes map[uint32]change.TableName // as the log names them
 }
 
-func newDecoder(source *Source, from change.LSN) decoder {
-	return decoder{reached: from, layouts: map[uint32]*layout{}, types: source.newTypeSet(), baseTypes: map[uint32]change.TableName{}}
+func newDecoder(ctx context.Context, source *Source, from change.LSN) decoder {
+	return decoder{
+		reached: from, lookups: ctx,
+		layouts: map[uint32]*layout{}, types: source.newTypeSet(), baseTypes: map[uint32]change.TableName{},
+	}
 }
 
 // Decode gives a block's messages to the handler, and frees the block. After an error, which is the handler's own if
 // it gave one, the stream can only be closed.
 func (s *Stream) Decode(block *Block, handler Handler) error {
 	defer s.release(block)
-	for frames := block.frames; len(frames) > 0; {
-		size := 1 + int(binary.BigEndian.Uint32(frames[1:]))
-		body := frames[frameHeader:size]
-		frames = frames[size:]
+	for body := range block.bodies {
 		var err error
 		if body[0] == logData {
 			err = s.dispatch(body[logDataHeader:], handler)
 		} else if !s.within {
-			s.reached = max(s.reached, change.LSN(binary.BigEndian.Uint64(body[1:]))) // the server starts further back
+			s.reached = max(s.reached, keepalivePosition(body)) // the server starts further back
 			err = handler.Keepalive(s.reached, body[keepaliveSize-1] != 0)
 		}
 		if err != nil {

@@ -32,6 +32,7 @@ type ServerFacts struct {
 	Timeline     int32                 `json:"timeline"`
 	Publications [2]publicationVersion `json:"publications"`
 	Unused       []uint32              `json:"unused,omitempty"` // relations whose changes belong to no table any more
+	Hole         hole                  `json:"hole,omitzero"`    // accepted by Repair
 }
 
 // publicationVersion changes with every change of a publication's options, even one that was undone.

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"walmap/capture/change"
 	"walmap/capture/pgoutput"
 )
 
@@ -21,6 +22,7 @@ const (
 	copyDone         = 'c'
 	commandComplete  = 'C'
 	errorResponse    = 'E'
+	readyForQuery    = 'Z'
 	frameHeader      = 1 + 4
 )
 
@@ -53,6 +55,30 @@ func (b *Block) weight() int64 {
 	return min(int64(len(b.frames)), queuedBytes)
 }
 
+// bodies yields what each frame holds.
+func (b *Block) bodies(yield func([]byte) bool) {
+	for frames := b.frames; len(frames) > 0; {
+		size := 1 + int(binary.BigEndian.Uint32(frames[1:]))
+		if !yield(frames[frameHeader:size]) {
+			return
+		}
+		frames = frames[size:]
+	}
+}
+
+func keepalivePosition(body []byte) change.LSN {
+	return change.LSN(binary.BigEndian.Uint64(body[1:]))
+}
+
+func commitEnd(body []byte) (change.LSN, bool) {
+	if body[0] != logData || pgoutput.Kind(body[logDataHeader]) != pgoutput.Commit {
+		return 0, false
+	}
+	var m pgoutput.Message
+	err := m.Decode(body[logDataHeader:])
+	return m.End, err == nil
+}
+
 // frameReader is the goroutine that does nothing but move frames from the socket into blocks.
 type frameReader struct {
 	stream    *Stream
@@ -60,6 +86,7 @@ type frameReader struct {
 	block     *Block // nil while there is nothing to hand on
 	committed uint64 // the commit time of the latest transaction
 	backlog   bool
+	hole      hole // zero unless one lies ahead
 }
 
 func (f *frameReader) run() {
@@ -71,7 +98,9 @@ func (f *frameReader) run() {
 		switch {
 		case err != nil:
 		case kind == copyData:
-			err = f.add(frame)
+			if err = f.add(frame); err == nil && f.hole.To != 0 {
+				err = f.passHole(frame[frameHeader:])
+			}
 		case kind == copyDone || kind == commandComplete:
 			err = errors.New("the server is shutting down")
 		}
@@ -79,6 +108,23 @@ func (f *frameReader) run() {
 			f.flush()
 			s.fail(err)
 			return
+		}
+	}
+}
+
+// passHole starts again beyond the hole, if this message is the last before it, once the server has run into it.
+func (f *frameReader) passHole(body []byte) error {
+	if end, ok := commitEnd(body); !ok || end < f.hole.From {
+		return nil
+	}
+	for {
+		switch kind, _, err := f.next(); {
+		case kind == readyForQuery:
+			to := f.hole.To
+			f.hole = hole{}
+			return f.stream.start(f, to)
+		case err != nil && sqlState(err) != undefinedObject:
+			return err
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (s *Stream) define(r change.Relation) error {
 // place finds a relation's Roots, and puts it in force.
 func (s *Stream) place(r change.Relation) (err error) {
 	l := &layout{relation: &r}
-	if r.Roots, l.rootsUntil, err = s.source.roots(s.ctx, s.facts.Load(), &r, s.transaction); err != nil {
+	if r.Roots, l.rootsUntil, err = s.source.roots(s.lookups, s.facts.Load(), &r, s.transaction); err != nil {
 		return err
 	}
 	if before := s.layouts[r.OID]; before != nil && reflect.DeepEqual(before.relation, &r) {
@@ -68,11 +68,11 @@ func (s *Stream) loadTypes(columns []change.Column) error {
 	if oids = slices.DeleteFunc(oids, loaded); len(oids) == 0 {
 		return nil
 	}
-	if err := s.types.load(s.ctx, s.source.pool, oids); err != nil {
+	if err := s.types.load(s.lookups, s.source.pool, oids); err != nil {
 		return err
 	}
 	for _, oid := range slices.DeleteFunc(oids, loaded) {
-		if err := s.types.loadDropped(s.ctx, s.source.pool, oid, s.baseTypes[oid]); err != nil {
+		if err := s.types.loadDropped(s.lookups, s.source.pool, oid, s.baseTypes[oid]); err != nil {
 			return err
 		}
 	}

@@ -15,8 +15,8 @@ type newcomer struct {
 	unlocked bool   // that command did not wait for the leaf's writers
 }
 
-// heldRows tells whether a newcomer has rows that are older than its publishing. Where the role may not see its rows,
-// any row counts.
+// heldRows tells whether a newcomer has rows that are older than its publishing: written earlier in that transaction,
+// or by an older one unless that transaction created it. Where the role may not see its rows, any row counts.
 func (s *Source) heldRows(ctx context.Context, c newcomer) (held bool, err error) {
 	if c.unlocked {
 		if err := s.AwaitWriters(ctx, []uint32{c.leaf.OID}); err != nil {
@@ -30,7 +30,8 @@ func (s *Source) heldRows(ctx context.Context, c newcomer) (held bool, err error
 	for _, from := range []string{"ONLY " + qualified(c.leaf.Name), qualified(c.table)} { // a grant may cover only the parent
 		err = s.pool.QueryRow(ctx, fmt.Sprintf(`
 			SELECT EXISTS (SELECT FROM %s WHERE tableoid = $1
-				AND (age(xmin) NOT BETWEEN 0 AND age($2::xid) OR xmin = $2::xid AND cmin::text::bigint < $3))`, from),
+				AND (xmin = $2::xid AND cmin::text::bigint < $3 OR age(xmin) NOT BETWEEN 0 AND age($2::xid)
+					AND (SELECT a.xmin <> $2::xid FROM pg_attribute a WHERE attrelid = $1 AND attnum = -1)))`, from),
 			c.leaf.OID, c.since.xid, int64(c.since.command)).Scan(&held)
 		if sqlState(err) != insufficientPrivilege {
 			return held, err

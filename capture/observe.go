@@ -201,6 +201,9 @@ func (o *observation) addServer() {
 			o.now.gaps = append(o.now.gaps, gap{cause: fmt.Sprintf("the options of the publication %s were changed", p.name)})
 		}
 	}
+	if hole := o.previous.Server.Hole; hole.To >= o.confirmed {
+		o.now.Server.Hole = hole
+	}
 	unused := slices.Clone(o.previous.Server.Unused)
 	for name, t := range o.previous.Tables {
 		if o.now.Tables[name] == nil {

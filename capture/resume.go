@@ -2,9 +2,7 @@ package capture
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pglogrepl"
@@ -102,65 +100,4 @@ func (r *Replication) timelineEnd(ctx context.Context, older, current int32) (en
 		}
 	}
 	return end, err
-}
-
-// Repair accepts a gap. It mends the publications and the slot, and gives the facts to store and the position to go on
-// from, which is still the checkpoint wherever the log can be read from there.
-func (r *Replication) Repair(ctx context.Context, gap *fault.Halt, needs []change.Need, previous *Facts, checkpoint change.LSN) (*Facts, change.LSN, error) {
-	if err := r.source.Publish(ctx, needs); err != nil {
-		return nil, 0, err
-	}
-	facts, err := r.source.Observe(ctx, needs, previous)
-	if err != nil {
-		return nil, 0, err
-	}
-	facts.gaps = nil
-	var stranger uint32
-	if _, err := fmt.Sscanf(gap.Change, unknownRelation, &stranger); err == nil {
-		facts.disown(stranger)
-	}
-	from, err := r.repairSlot(ctx, previous, checkpoint)
-	if err != nil {
-		return nil, 0, err
-	}
-	recreated := func(kind int) bool {
-		return previous.Server.Publications[kind].OID != facts.Server.Publications[kind].OID
-	}
-	if recreated(inserts) || recreated(updates) || gap.Change == withoutPublication {
-		// The server cannot decode a transaction that wrote while a publication did not exist.
-		if err := r.source.AwaitWriters(ctx, nil); err != nil {
-			return nil, 0, err
-		}
-		from, err = r.source.Horizon(ctx)
-	}
-	return facts, from, err
-}
-
-func (r *Replication) repairSlot(ctx context.Context, previous *Facts, checkpoint change.LSN) (change.LSN, error) {
-	err := r.Resumable(ctx, previous, checkpoint)
-	halt, halted := errors.AsType[*fault.Halt](err)
-	if !halted {
-		return checkpoint, err
-	}
-	slot, err := r.source.Slot(ctx)
-	if err != nil || halt.Kind == fault.SlotLost && slot.Exists && !slot.Lost {
-		return slot.Confirmed, err
-	}
-	if err := r.DropSlot(ctx); err != nil {
-		return 0, err
-	}
-	snapshot, err := r.CreateSlot(ctx)
-	if err != nil {
-		return 0, err
-	}
-	snapshot.Close()
-	return snapshot.LSN, nil
-}
-
-// disown forgets which tables a relation once belonged to.
-func (f *Facts) disown(oid uint32) {
-	f.Server.Unused = append(f.Server.Unused, oid)
-	for _, t := range f.Tables {
-		t.Former = slices.DeleteFunc(t.Former, func(former formerLeaf) bool { return former.OID == oid })
-	}
 }

@@ -16,8 +16,9 @@ const (
 	confirmDelay     = 200 * time.Millisecond
 	longestHeartbeat = 5 * time.Second
 	// answerSpacing tames a server that is shutting down, which asks again as soon as it is answered.
-	answerSpacing  = 5 * time.Millisecond
-	longestSilence = 30 * time.Second
+	answerSpacing = 5 * time.Millisecond
+	// longestStall is how long a sender that has nothing to do may leave its messages unanswered.
+	longestStall = 5 * time.Minute
 )
 
 func (s *Stream) reportNow() {
@@ -52,21 +53,21 @@ func (s *Stream) report() {
 		if err := s.sendStatus(s.pinged.Swap(false) || silence >= heartbeat); err != nil {
 			s.fail(err)
 		}
-		if silence > longestSilence && !s.senderIsBusy() {
+		if silence > s.source.senderTimeout && !s.senderLives(silence) {
 			s.fail(fmt.Errorf("the replication connection has been silent for %s", silence.Round(time.Second)))
 		}
 	}
 }
 
-// senderIsBusy tells a server that is working through a huge transaction, and reads no messages meanwhile, from one
-// that cannot be heard.
-func (s *Stream) senderIsBusy() (busy bool) {
-	ctx, cancel := context.WithTimeout(s.ctx, longestHeartbeat)
+// senderLives tells a dead link, over which the server would have ended its sender by now, from a sender that is held
+// up, or is working through a huge transaction and reads no messages meanwhile.
+func (s *Stream) senderLives(silence time.Duration) (lives bool) {
+	ctx, cancel := context.WithTimeout(s.ctx, min(connectTimeout, s.source.senderTimeout))
 	defer cancel()
 	err := scan(ctx, s.source.pool, `
-		SELECT coalesce(wait_event_type, '') NOT IN ('Client', 'Activity') FROM pg_stat_activity WHERE pid = $1`,
-		[]any{int32(s.sender)}, &busy)
-	return err == nil && busy
+		SELECT $2 OR coalesce(wait_event_type, '') NOT IN ('Client', 'Activity') FROM pg_stat_activity WHERE pid = $1`,
+		[]any{int32(s.sender), silence < longestStall}, &lives)
+	return err == nil && lives
 }
 
 // sendStatus gives the confirmed position as written, flushed and applied, so that the server takes no other for it.

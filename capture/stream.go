@@ -62,15 +62,19 @@ func (r *Replication) Stream(ctx context.Context, from change.LSN, facts *Facts)
 		return nil, r.source.failure(err)
 	}
 	r.conn = nil
+	from = facts.Server.Hole.pass(from)
 	s := &Stream{
 		source: r.source, conn: hijacked.Conn, link: r.link, sender: hijacked.PID,
 		blocks: make(chan *Block, queuedBlocks), room: semaphore.NewWeighted(queuedBytes), urgent: make(chan struct{}, 1),
-		decoder: newDecoder(r.source, from),
+		decoder: newDecoder(ctx, r.source, from),
 	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	s.Confirm(from)
 	s.Follow(facts)
 	frames := &frameReader{stream: s, input: bufio.NewReaderSize(s.conn, 2*linkBuffer)}
+	if from < facts.Server.Hole.To {
+		frames.hole = facts.Server.Hole
+	}
 	if err := s.start(frames, from); err != nil {
 		s.cancel(err)
 		_ = s.conn.Close()

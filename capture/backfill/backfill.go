@@ -59,7 +59,6 @@ func Start(ctx context.Context, source *capture.Source, spec Spec, progress Prog
 }
 
 func (l *Load) run() {
-	defer l.walker.close()
 	for {
 		select {
 		case <-l.ctx.Done():
@@ -124,6 +123,7 @@ func (l *Load) Take(chunk *Chunk, visit func(*change.Change) error) (Progress, e
 func (l *Load) Close() {
 	l.cancel()
 	l.work.Wait()
+	l.walker.close()
 }
 
 // CheckWhere gives a finding unless where is one valid condition on the table.
