@@ -121,7 +121,8 @@ func (s scope) fixed(n *node, options []avro.SchemaOption) (avro.Schema, error) 
 	size, ok := given.integer(32)
 	if !ok || size < 0 || size > largestFixed {
 		if given != nil {
-			s.fail(given, "invalid-schema", "the size %s is not a whole number from 0 to %d", given.brief(), largestFixed)
+			s.fail(given, "invalid-schema", "the size %s is not a whole number from 0 to %d", given.brief(), largestFixed).
+				Fix("give its number of bytes, without quotes")
 		}
 		return invalid, nil
 	}
@@ -172,7 +173,7 @@ func (s scope) field(n *node) *avro.Field {
 	}
 	field, err := avro.NewField(name.Str, schema, append(s.annotations(n), avro.WithOrder(avro.Order(n.text("order"))))...)
 	if err != nil {
-		s.fail(n, "invalid-schema", "%v", err)
+		s.fail(n, "invalid-schema", "%v", err).Fix(`"order" is ascending, descending or ignore, and an alias has no dot`)
 	}
 	return field
 }
