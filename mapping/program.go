@@ -74,6 +74,9 @@ type Table struct {
 	order    []int           // the slots of the primary key, which sort joined rows
 }
 
+// ColumnName gives the name that the table has for a slot's column now.
+func (t *Table) ColumnName(slot int) string { return t.ref(t.columns[slot]).Column }
+
 // Index is a way to find the rows of a Table.
 type Index struct {
 	Table  *Table

@@ -1,0 +1,81 @@
+// Package deadletter is the stored form of an event that was withheld.
+package deadletter
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"walmap/capture/change"
+	"walmap/internal/parts"
+	"walmap/mapping"
+)
+
+// Letter is one withheld event, with all that is needed to make it again.
+type Letter struct {
+	Table change.TableName
+	Topic string
+	Rule  string
+	Cause string // holds no row values
+
+	Epoch   [16]byte
+	Origin  mapping.Origin
+	Element int // in the rule's `each`, or mapping.EveryElement
+
+	Op      change.Op
+	Columns []change.Column // only Name and Type count
+	Old     change.Row      // for updates and deletes
+	New     change.Row      // for all but deletes
+
+	// Records is how many it took when it was read, so that writing or erasing it leaves none behind.
+	Records int
+}
+
+// ID is the same whenever the same event is withheld, so that a repeat replaces the letter.
+func (l *Letter) ID() string {
+	o := l.Origin
+	sum := sha256.Sum256(fmt.Appendf(nil, "%x %q %q %q %d %d %q %x %d",
+		l.Epoch, l.Table, l.Topic, l.Rule, uint64(o.LSN), o.Ordinal, o.Load, o.Row, l.Element))
+	return hex.EncodeToString(sum[:16])
+}
+
+// ID gives the ID of the letter that a record's key belongs to.
+func ID(key []byte) string {
+	return string(parts.Key(key))
+}
+
+// Write gives the letter's records, for a compacted topic with one partition. Their bytes are borrowed.
+func (l *Letter) Write(sink parts.Sink) error {
+	value, err := encode(l)
+	if err != nil {
+		return fmt.Errorf("encoding a dead letter of rule %s: %w", l.Rule, err)
+	}
+	return new(parts.Splitter).Write(sink, []byte(l.ID()), value, l.Records)
+}
+
+// Erase gives the tombstones that remove a letter that was read.
+func (l *Letter) Erase(sink parts.Sink) error {
+	return new(parts.Splitter).Write(sink, []byte(l.ID()), nil, l.Records)
+}
+
+// Reader turns records, in their order, back into letters.
+type Reader struct {
+	joiner parts.Joiner
+}
+
+// Add gives the letter that a record completes, or nil.
+func (r *Reader) Add(key, value []byte) (*Letter, error) {
+	whole, _, err := r.joiner.Add(key, value)
+	if err != nil {
+		return nil, fmt.Errorf("reading a dead letter: %w", err)
+	}
+	if whole == nil {
+		return nil, nil
+	}
+	letter, err := decode(whole)
+	if err != nil {
+		return nil, fmt.Errorf("dead letter %q was not written by this version of walmap: %w", ID(key), err)
+	}
+	letter.Records = parts.Count(whole)
+	return letter, nil
+}

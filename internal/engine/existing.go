@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"time"
+
+	"walmap/capture/change"
+	"walmap/mapping"
+)
+
+// Load is one reading of a table's existing rows.
+type Load struct {
+	Table *mapping.Table
+	ID    string // the same when the load resumes, and different from that of every other
+	Time  time.Time
+	Rules []*mapping.Rule // nil for all of the table's
+}
+
+// Existing fires snapshot and state rules on a row of a load, between transactions. Its number in the load counts only
+// where it has no key of its own.
+func (e *Engine) Existing(load *Load, c *change.Change, number uint64) error {
+	t := e.tables[load.Table.Number]
+	row, err := e.project(t, c)
+	if err != nil {
+		return err
+	}
+	origin := mapping.Origin{Time: load.Time, Load: load.ID}
+	if len(t.Key) > 0 {
+		e.key, _ = e.evaluator.RowKey(e.key[:0], t.Table, row)
+		origin.Row = e.key
+	}
+	if len(t.Key) == 0 || !t.Partitioned && c.Relation.Name != t.Name { // a key does not bind inheritance children
+		origin.Ordinal = number
+	}
+	e.subject = mapping.Change{Op: change.Snapshot, New: row, Origin: origin}
+	e.consider()
+	rules := load.Rules
+	if rules == nil {
+		rules = t.Rules
+	}
+	for _, r := range rules {
+		if err := e.fire(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// project gives an existing row in a table's slots.
+func (e *Engine) project(t *table, c *change.Change) (change.Row, error) {
+	if t.loading != c.Relation {
+		plan, err := t.Bind(c.Relation)
+		if err != nil {
+			return nil, err
+		}
+		t.loading, t.loadPlan = c.Relation, plan
+	}
+	_, row := t.loadPlan.Project(c)
+	return row, nil
+}
