@@ -135,7 +135,7 @@ func checkReading(ctx context.Context, db querier, v *survey, needs []change.Nee
 		SELECT nspname, relname, quote_ident(current_user), has_schema_privilege(n.oid, 'USAGE'),
 		       bool_and(has_column_privilege(c.oid, read.name, 'SELECT')), row_security_active(c.oid)
 		FROM unnest($1::oid[], $2::text[]) read(oid, name) JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace
-		GROUP BY c.oid, n.oid ORDER BY 1, 2`,
+		GROUP BY c.oid, n.oid, nspname, relname ORDER BY 1, 2`,
 		[]any{oids, columns}, []any{&name.Schema, &name.Name, &role, &reachable, &readable, &secured},
 		func() {
 			if !reachable {
