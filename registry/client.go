@@ -133,7 +133,7 @@ func (c *Client) parse(ctx context.Context, stored sr.Schema) (*schemas.Contract
 
 // version is one version of a subject.
 type version struct {
-	number   int // 0 while it is only about to be registered
+	number   int
 	id       int
 	text     string
 	contract *schemas.Contract

@@ -51,14 +51,20 @@ func (e *Entry) Summary() string {
 	}
 }
 
-// Diff compares contracts with their subjects, and writes nothing. It gives one entry for each distinct use, those of
-// one subject together, and a finding for each break.
+// Diff compares contracts with their subjects, and writes nothing. It gives an entry for each distinct use, and a
+// finding for each break.
 func (c *Client) Diff(ctx context.Context, uses []Use) ([]*Entry, finding.List, error) {
-	subjects := bySubject(uses)
-	if err := eachSubject(ctx, subjects, c.judgeSubject); err != nil {
+	var entries []*Entry
+	seen := map[Use]bool{}
+	for _, use := range uses {
+		if !seen[use] {
+			seen[use] = true
+			entries = append(entries, &Entry{Subject: use.Subject, Contract: use.Contract.Name, use: use})
+		}
+	}
+	if err := concurrently(ctx, entries, c.survey); err != nil {
 		return nil, nil, err
 	}
-	entries := slices.Concat(subjects...)
 	var found finding.List
 	for _, entry := range entries {
 		found = append(found, entry.findings...)
@@ -66,46 +72,24 @@ func (c *Client) Diff(ctx context.Context, uses []Use) ([]*Entry, finding.List, 
 	return entries, found, nil
 }
 
-func bySubject(uses []Use) (subjects [][]*Entry) {
-	seen, index := map[Use]bool{}, map[string]int{}
-	for _, use := range uses {
-		if seen[use] {
-			continue
-		}
-		seen[use] = true
-		if _, ok := index[use.Subject]; !ok {
-			index[use.Subject], subjects = len(subjects), append(subjects, nil)
-		}
-		i := index[use.Subject]
-		subjects[i] = append(subjects[i], &Entry{Subject: use.Subject, Contract: use.Contract.Name, use: use})
-	}
-	return subjects
-}
-
-func eachSubject(ctx context.Context, subjects [][]*Entry, do func(context.Context, []*Entry) error) error {
+func concurrently(ctx context.Context, entries []*Entry, do func(context.Context, *Entry) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentSubjects)
-	for _, entries := range subjects {
-		group.Go(func() error { return do(ctx, entries) })
+	for _, entry := range entries {
+		group.Go(func() error { return do(ctx, entry) })
 	}
 	return group.Wait()
 }
 
-func (c *Client) judgeSubject(ctx context.Context, entries []*Entry) error {
-	stored, err := c.versions(ctx, entries[0].Subject)
+func (c *Client) survey(ctx context.Context, entry *Entry) error {
+	stored, err := c.versions(ctx, entry.Subject)
 	if err != nil {
 		return err
 	}
-	history := stored
-	for _, entry := range entries {
-		if err := c.locate(ctx, entry, stored); err != nil {
-			return err
-		}
-		entry.judge(history, c.level)
-		if entry.ID == 0 {
-			history = append(history, version{contract: entry.use.Contract})
-		}
+	if err := c.locate(ctx, entry, stored); err != nil {
+		return err
 	}
+	entry.judge(stored, c.level)
 	return nil
 }
 
@@ -138,7 +122,7 @@ func (e *Entry) judge(history []version, level schemas.Level) {
 		return
 	}
 	for _, other := range slices.Backward(history) {
-		if e.ID != 0 && other.id == e.ID {
+		if other.id == e.ID && e.ID != 0 {
 			continue
 		}
 		e.compare(other, level)
@@ -160,9 +144,6 @@ func (e *Entry) compare(other version, level schemas.Level) {
 		}
 		return
 	}
-	if other.number == 0 {
-		name = fmt.Sprintf("%s, with which it shares the subject %s", other.contract.Name, e.Subject)
-	}
 	for _, b := range schemas.Compare(other.contract, e.use.Contract, level) {
 		known := slices.ContainsFunc(e.Breaks, func(k schemas.Break) bool { return k.Rule == b.Rule && k.Path == b.Path })
 		// The registry has already judged a version that it holds, so a deployment can be rolled back to one.
@@ -172,7 +153,7 @@ func (e *Entry) compare(other version, level schemas.Level) {
 		e.Breaks = append(e.Breaks, b)
 		reported := b.Report(&e.findings, e.Contract, name)
 		if other.contract.Name != e.Contract {
-			reported.Fixes = []string{"give each contract its own subject: set `subjects: topic_record` for the topic in walmap.yaml"}
+			reported.Fixes = []string{"the subject holds " + other.contract.Name + ": publish to a new topic, or set `subjects: topic_record` for this one"}
 		}
 	}
 }

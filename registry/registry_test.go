@@ -160,14 +160,6 @@ func TestARegisteredVersionIsRefusedOnlyForItsMeaning(t *testing.T) {
 	}
 }
 
-func TestContractsThatShareASubjectAreJudgedAgainstEachOther(t *testing.T) {
-	s := start(t)
-
-	if got := s.push(t, "BACKWARD", use(t, "a", note), use(t, "a", id)); got != "field-added" || s.writes.Load() > 0 {
-		t.Errorf("got %q after %d writes", got, s.writes.Load())
-	}
-}
-
 func TestAFailureNamesTheServerAndWhetherWaitingCanHelp(t *testing.T) {
 	for _, c := range []struct {
 		status, code int

@@ -12,30 +12,16 @@ func (c *Client) Push(ctx context.Context, uses []Use) ([]*Entry, error) {
 	if err := found.Err(); err != nil {
 		return entries, err
 	}
-	var subjects [][]*Entry
-	for i, entry := range entries {
-		if i == 0 || entry.Subject != entries[i-1].Subject {
-			subjects = append(subjects, nil)
-		}
-		subjects[len(subjects)-1] = append(subjects[len(subjects)-1], entry)
-	}
-	return entries, eachSubject(ctx, subjects, c.pushSubject)
+	return entries, concurrently(ctx, entries, c.push)
 }
 
-func (c *Client) pushSubject(ctx context.Context, entries []*Entry) (err error) {
-	for i, entry := range entries {
-		if i == 0 || entry.ID == 0 {
-			if err := c.ensureLevel(ctx, entry.Subject, entry.ID == 0); err != nil {
-				return err
-			}
-		}
-		if entry.ID == 0 {
-			if entry.ID, err = c.register(ctx, entry.use); err != nil {
-				return err
-			}
-		}
+func (c *Client) push(ctx context.Context, entry *Entry) error {
+	registering := entry.State != Registered
+	err := c.ensureLevel(ctx, entry.Subject, registering)
+	if err == nil && registering {
+		entry.ID, err = c.register(ctx, entry.use)
 	}
-	return nil
+	return err
 }
 
 // Resolve gives the schema id of each use, in order. It pushes, or else only looks up. Findings come as the error.

@@ -30,7 +30,7 @@ func Subject(strategy Strategy, topic, fullName string, isKey bool) string {
 	}
 }
 
-// Use is a contract under a subject. Uses may repeat.
+// Use is a contract under a subject. Uses may repeat, but no two contracts share a subject.
 type Use struct {
 	Subject  string
 	Contract *schemas.Contract

@@ -58,9 +58,10 @@ func compare(p *project.Project, earlier *schemas.Set, ref string) (found findin
 // published gives the earlier contracts that consumers may know, those that rules use now first.
 func published(p *project.Project, earlier *schemas.Set) []*schemas.Contract {
 	var contracts []*schemas.Contract
-	uses, _ := p.DeclaredUses() // the rest of the check reports unknown contracts
-	for _, use := range uses {
-		contracts = append(contracts, earlier.Contract(use.Contract.Name))
+	for _, m := range p.Mappings {
+		for _, rule := range m.Rules {
+			contracts = append(contracts, earlier.Contract(rule.Contract.Value), earlier.Contract(rule.Key.Contract.Value))
+		}
 	}
 	seen := map[*schemas.Contract]bool{nil: true}
 	return slices.DeleteFunc(append(contracts, earlier.Declared()...), func(c *schemas.Contract) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"walmap/internal/finding"
+	"walmap/mapping"
 	"walmap/mapping/spec"
 	"walmap/registry"
 )
@@ -69,12 +70,12 @@ a break, it registers none and exits 2. It needs neither PostgreSQL nor Kafka.`,
 
 func (a *app) registryUses() (*registry.Client, []registry.Use, error) {
 	p := a.load(spec.Registry)
-	uses, found := p.DeclaredUses()
+	program, found := mapping.Check(mapping.Input{Settings: p.Settings, Mappings: p.Mappings, Contracts: p.Contracts})
 	if err := append(p.Findings, found...).Err(); err != nil {
 		return nil, nil, err
 	}
 	client, err := p.Registry()
-	return client, uses, err
+	return client, program.Uses(), err
 }
 
 func (a *app) reportSubjects(entries []*registry.Entry, found finding.List) error {

@@ -66,6 +66,20 @@ func (p *Project) Tests() ([]*spec.TestFile, finding.List) {
 	return readFolder(p.FS, "tests", spec.ReadTestFile)
 }
 
+// Topics gives the topics that the mappings name, sorted.
+func (p *Project) Topics() []string {
+	var topics []string
+	for _, m := range p.Mappings {
+		for _, rule := range m.Rules {
+			if rule.Topic.Usable() {
+				topics = append(topics, rule.Topic.Value)
+			}
+		}
+	}
+	slices.Sort(topics)
+	return slices.Compact(topics)
+}
+
 // Path gives the place on disk of a path that is absolute or from the project's root.
 func (p *Project) Path(name string) string {
 	if filepath.IsAbs(name) {
