@@ -8,7 +8,7 @@ PYTHON_LINTERS   := ruff==0.17.8 mypy==2.5.0
 cache    := $(CURDIR)/.cache
 golangci := $(cache)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 venv     := $(cache)/venv
-flags    := -trimpath -ldflags '-s -w -X walmap/internal/cli.release=$(VERSION)'
+flags    := -trimpath -ldflags '-s -w -X walmap/internal/cli.version=$(VERSION)'
 
 named = $(shell find . -name '.?*' -prune -o -name '$(1)' -print)
 

@@ -22,7 +22,7 @@ func (s *Store) Restore(key, value []byte) (current bool, err error) {
 	if len(key) > 0 && key[0] != format {
 		return false, fmt.Errorf("the changelog topic has a record in format %d, and this walmap reads %d: run the walmap that wrote it", key[0], format)
 	}
-	if !bytes.HasPrefix(key, s.header) {
+	if !s.Owns(key) {
 		return value == nil, nil
 	}
 	value, complete, err := s.joiner.Add(key, value)
@@ -35,6 +35,11 @@ func (s *Store) Restore(key, value []byte) (current bool, err error) {
 	}
 	s.restoring = true
 	return true, s.table(tableID(key[1:])).restore(key, value)
+}
+
+// Owns tells whether a changelog record's key is of this store's epoch.
+func (s *Store) Owns(key []byte) bool {
+	return bytes.HasPrefix(key, s.header)
 }
 
 // Restored ends a run of Restore.

@@ -1,0 +1,208 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// queuedBytes bounds the batches that Kafka has not acknowledged. A larger batch travels alone.
+	queuedBytes   = 16 << 20
+	queuedBatches = 256
+	// transactionTimeout must cover what cannot be split: a table without a key, or one transaction's changelog.
+	transactionTimeout = 15 * time.Minute
+	// smallestBatchLimit is the least that the client accepts.
+	smallestBatchLimit = 512
+)
+
+var errUnacknowledged = errors.New("a record was refused before it was sent")
+
+// Producer is the one transactional producer of a pipeline. After any error it must be closed: the outcome of its
+// last transaction is then known only to the checkpoint that the next Fence reads.
+type Producer struct {
+	cluster *Cluster
+	client  *kgo.Client
+	limits  Limits
+
+	queue  chan *batch
+	budget *semaphore.Weighted
+	spare  sync.Pool
+
+	// A record can fail while Flush and EndTransaction succeed, so acknowledgements are counted.
+	asked, answered atomic.Uint64 // records, and ends of transactions
+	failed          atomic.Pointer[error]
+	changelogEnd    atomic.Int64
+
+	// Run's own.
+	gate       gate
+	checkpoint Checkpoint
+	open       bool // a Kafka transaction has begun
+	notes      map[string][]byte
+	counted    []*route // those with uncommitted events
+}
+
+// Fence stops any earlier producer of this pipeline, ends its transaction, and then reads what is stored.
+func (c *Cluster) Fence(ctx context.Context, limits Limits) (*Producer, *Stored, error) {
+	client, err := c.fencingClient(ctx, limits, transactionTimeout)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored, err := c.load(ctx, true)
+	if err != nil {
+		client.Close()
+		return nil, nil, err
+	}
+	p := &Producer{
+		cluster: c, client: client, limits: limits, notes: map[string][]byte{},
+		queue: make(chan *batch, queuedBatches), budget: semaphore.NewWeighted(queuedBytes),
+	}
+	return p, stored, nil
+}
+
+func (c *Cluster) fencingClient(ctx context.Context, limits Limits, timeout time.Duration) (*kgo.Client, error) {
+	client, err := c.newClient(
+		kgo.TransactionalID("walmap."+c.name),
+		kgo.TransactionTimeout(timeout),
+		kgo.RecordPartitioner(javaPartitioner{}),
+		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
+			return int32(min(max(limits[topic], smallestBatchLimit), largestRequest))
+		}),
+		kgo.MaxBufferedRecords(queuedBytes), // never reached: the queue's bytes are the bound
+		kgo.UnknownTopicRetries(12),
+		kgo.ConcurrentTransactionsBackoff(time.Millisecond),
+	)
+	if err != nil {
+		return nil, err
+	}
+	err = c.patiently(ctx, "fencing the last producer", func(ctx context.Context) error {
+		_, _, err := client.ProducerID(ctx)
+		return err
+	})
+	if err == nil {
+		return client, nil
+	}
+	client.Close()
+	if errors.Is(err, kerr.InvalidTransactionTimeout) && timeout > 2*splitAfter {
+		return c.fencingClient(ctx, limits, max(timeout/2, 2*splitAfter)) // the broker's maximum is not to be asked
+	}
+	return nil, err
+}
+
+// javaPartitioner hashes keys as the Java client does. Unlike the library's, it is not told of each new batch, which
+// saves a second try for each record that begins one.
+type javaPartitioner struct{}
+
+func (javaPartitioner) ForTopic(topic string) kgo.TopicPartitioner {
+	return struct{ kgo.TopicPartitioner }{kgo.StickyKeyPartitioner(nil).ForTopic(topic)}
+}
+
+// Close ends the producer. An open transaction is left for the next Fence to abort.
+func (p *Producer) Close() {
+	p.client.Close()
+}
+
+func (p *Producer) newBatch() *batch {
+	if b, ok := p.spare.Get().(*batch); ok {
+		return b
+	}
+	b := &batch{bytes: make([]byte, 0, 4096)}
+	b.acknowledge = func(record *kgo.Record, err error) {
+		p.acknowledge(record, err)
+		p.release(b)
+	}
+	return b
+}
+
+func (p *Producer) enqueue(ctx context.Context, b *batch) error {
+	b.weight = int64(min(b.size, queuedBytes))
+	if err := p.budget.Acquire(ctx, b.weight); err != nil {
+		return context.Cause(ctx)
+	}
+	select {
+	case p.queue <- b:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (p *Producer) release(b *batch) {
+	if b.holders.Add(-1) > 0 {
+		return
+	}
+	p.budget.Release(b.weight)
+	if b.size <= 2*fullBatch && p.failed.Load() == nil {
+		b.reset()
+		p.spare.Put(b)
+	}
+}
+
+// acknowledge runs on the client's one goroutine for callbacks.
+func (p *Producer) acknowledge(record *kgo.Record, err error) {
+	if err != nil {
+		p.failed.CompareAndSwap(nil, new(fmt.Errorf("topic %s: %w", record.Topic, err)))
+	} else if record.Topic == p.cluster.Own.Changelog {
+		p.changelogEnd.Store(record.Offset + 1)
+	}
+	p.answered.Add(1)
+}
+
+func (p *Producer) produceOne(topic, key string, value []byte) {
+	p.asked.Add(1)
+	p.client.Produce(context.Background(), &kgo.Record{Topic: topic, Key: []byte(key), Value: value}, p.acknowledge)
+}
+
+// end ends the transaction, but only if every record in it succeeded.
+func (p *Producer) end(ctx context.Context, how kgo.TransactionEndTry) error {
+	err := p.client.Flush(ctx)
+	if failed := p.failed.Load(); failed != nil {
+		err = *failed
+	} else if err == nil && p.answered.Load() != p.asked.Load() {
+		err = errUnacknowledged
+	}
+	if err != nil {
+		return p.cluster.failure("publishing", err)
+	}
+	p.open = false
+	p.asked.Add(1)
+	defer p.answered.Add(1)
+	return p.cluster.failure("ending a transaction", p.client.EndTransaction(ctx, how))
+}
+
+func (p *Producer) begin() error {
+	if p.open {
+		return nil
+	}
+	p.open = true
+	return p.cluster.failure("beginning a transaction", p.client.BeginTransaction())
+}
+
+// Commit writes ledger entries, and a checkpoint unless it is nil, in one transaction. It must not run beside Run.
+func (p *Producer) Commit(ctx context.Context, checkpoint *Checkpoint, notes Notes) error {
+	ctx, cancel := context.WithTimeout(ctx, requestPatience)
+	defer cancel()
+	p.notes = notes.encode(p.notes)
+	return p.commit(ctx, checkpoint)
+}
+
+func (p *Producer) commit(ctx context.Context, checkpoint *Checkpoint) error {
+	if err := p.begin(); err != nil {
+		return err
+	}
+	for key, value := range p.notes {
+		p.produceOne(p.cluster.Own.Ledger, key, value)
+	}
+	clear(p.notes)
+	if checkpoint != nil {
+		p.produceOne(p.cluster.Own.Checkpoint, checkpointKey, seal(checkpoint))
+	}
+	return p.end(ctx, kgo.TryCommit)
+}
