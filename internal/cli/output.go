@@ -60,6 +60,11 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+func withYes(command *cobra.Command, yes *bool) *cobra.Command {
+	command.Flags().BoolVarP(yes, "yes", "y", false, "do not ask first")
+	return command
+}
+
 // confirm asks before something that cannot be undone, unless --yes was given.
 func (a *app) confirm(yes bool, consequence string) error {
 	if yes {

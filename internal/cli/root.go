@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"walmap/internal/preflight"
 	"walmap/internal/project"
 	"walmap/mapping/spec"
 )
@@ -16,6 +17,8 @@ const (
 	authoring = "authoring"
 	operating = "operating"
 )
+
+const everything = spec.Postgres | spec.Kafka | spec.Registry | spec.Secrets
 
 // app is what all commands share.
 type app struct {
@@ -61,6 +64,12 @@ Exit codes: 0 done; 1 an outside system failed or refused; 2 bad usage, or findi
 	root.AddGroup(&cobra.Group{ID: authoring, Title: "Write a project:"}, &cobra.Group{ID: operating, Title: "Run it:"})
 	root.AddCommand(
 		a.registryCommand(),
+		a.checkCommand(),
+		a.runCommand(),
+		a.backfillCommand(),
+		a.skipCommand(),
+		a.resetCommand(),
+		a.teardownCommand(),
 		a.versionCommand(),
 	)
 	return root
@@ -79,4 +88,16 @@ func (a *app) load(needed spec.Part) *project.Project {
 	p := project.Load(a.dir)
 	p.Findings = append(p.Findings, p.Settings.Require(needed)...)
 	return p
+}
+
+// connected makes the body of a command that works on the project's PostgreSQL and Kafka.
+func (a *app) connected(needed spec.Part, run func(*cobra.Command, *preflight.Servers, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		servers, err := preflight.Connect(command.Context(), a.load(needed))
+		if err != nil {
+			return err
+		}
+		defer servers.Close()
+		return run(command, servers, args)
+	}
 }

@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"walmap/capture"
+	"walmap/capture/change"
+	"walmap/internal/ledger"
+	"walmap/internal/publish"
+	"walmap/mapping"
+)
+
+// firstStart makes the publications and the slot, and reads the tables as they stand where the slot's stream begins.
+// Until the stored tables are complete a crash begins again; after that, the rest of each load becomes a backfill.
+func (s *session) firstStart(ctx context.Context) (_ *capture.Facts, err error) {
+	if err := s.replication.DropSlot(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.Source.Publish(ctx, s.program.Needs()); err != nil {
+		return nil, err
+	}
+	if s.facts, _, err = s.observe(ctx, nil); err != nil {
+		return nil, err
+	}
+	s.catalog = s.facts.Catalog()
+	s.Log.Info("creating the replication slot, which waits for open transactions to end")
+	snapshot, err := s.replication.CreateSlot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Close()
+	s.monitor.enter(Loading)
+	s.position, s.commitTime = publish.Position{LSN: snapshot.LSN}, snapshot.Time
+	for _, table := range s.program.Tables {
+		if table.Kept {
+			if err := s.copyTable(ctx, snapshot, table); err != nil {
+				return nil, err
+			}
+		}
+	}
+	s.creating = false
+	s.note(ledger.FactsNotes(nil, s.facts))
+	s.noteStateRules()
+	for _, table := range s.program.Tables {
+		if slices.ContainsFunc(table.Rules, seesExistingRows) {
+			s.queueLoad(ledger.NewLoad(table.Name))
+		}
+	}
+	if err := s.settle(); err != nil {
+		return nil, err
+	}
+	for len(s.Book.Loads) > 0 {
+		if err := s.firstLoad(ctx, snapshot, s.Book.Loads[0]); err != nil {
+			return nil, err
+		}
+	}
+	return s.facts, nil
+}
+
+func seesExistingRows(rule *mapping.Rule) bool {
+	return rule.Sees(change.Snapshot)
+}
+
+func (s *session) firstLoad(ctx context.Context, snapshot *capture.Snapshot, entry *ledger.Load) error {
+	load, err := s.beginLoad(ctx, entry, snapshot.Time)
+	if err != nil {
+		return err
+	}
+	table, progress := s.catalog[entry.Table], &entry.Progress
+	resumable := capture.ReadKey(table) != nil
+	err = snapshot.Read(ctx, table, s.columnsOf(load.Table), func(c *change.Change) error {
+		if err := s.engine.Existing(load, c, uint64(progress.Rows)); err != nil {
+			return err
+		}
+		s.monitor.rows.Add(1)
+		if progress.Rows++; !resumable || !s.writer.Full() {
+			return nil
+		}
+		progress.After = snapshot.Cursor()
+		return s.advanceLoad(entry)
+	})
+	if err != nil {
+		return err
+	}
+	progress.Done = true
+	return s.advanceLoad(entry)
+}

@@ -1,0 +1,206 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"walmap/capture"
+	"walmap/capture/backfill"
+	"walmap/capture/change"
+	"walmap/internal/engine"
+	"walmap/internal/finding"
+	"walmap/internal/ledger"
+	"walmap/mapping"
+)
+
+// loading is the state of the loads in the ledger, which run one at a time.
+type loading struct {
+	catalog   change.Catalog // the tables as they can be read now
+	loadsHeld bool           // until the stored tables that they may read are fit
+	snapshot  *capture.Snapshot
+	endWork   func()
+
+	backfill *backfill.Load
+	chunk    *backfill.Chunk // waits for the stream to reach it
+	visit    func(*change.Change) error
+	advance  func(backfill.Progress) error
+	entry    *ledger.Load // nil while the backfill serves a replay
+}
+
+func (s *session) queueLoad(entry *ledger.Load) {
+	s.Book.Loads = append(s.Book.Loads, entry)
+	s.writer.Note(entry.Key(), entry)
+}
+
+// queueLoadsFor queues one load for each table that has such rules, and tells whether any has.
+func (s *session) queueLoadsFor(program *mapping.Program, wanted func(*mapping.Rule) bool) (queued bool) {
+	for _, table := range program.Tables {
+		entry := ledger.NewLoad(table.Name)
+		for _, rule := range table.Rules {
+			if wanted(rule) {
+				entry.Rules = append(entry.Rules, rule.ID())
+			}
+		}
+		if entry.Rules != nil {
+			s.queueLoad(entry)
+			queued = true
+		}
+	}
+	return queued
+}
+
+func (s *session) loadNewStateRules() {
+	s.queueLoadsFor(s.program, func(rule *mapping.Rule) bool { return rule.State() && !s.Book.StateRules[rule.ID()] })
+	s.noteStateRules()
+}
+
+// noteStateRules forgets a rule that is gone, so that it is loaded again should it come back.
+func (s *session) noteStateRules() {
+	known := s.Book.StateRules
+	s.Book.StateRules = map[string]bool{}
+	for _, rule := range s.program.Rules {
+		if id := rule.ID(); rule.State() {
+			if s.Book.StateRules[id] = true; !known[id] {
+				s.writer.Note(ledger.StatePrefix+id, true)
+			}
+			delete(known, id)
+		}
+	}
+	for id := range known {
+		s.writer.Note(ledger.StatePrefix+id, nil)
+	}
+}
+
+// rulesOf gives those of a load's rules that the mappings still have.
+func (s *session) rulesOf(entry *ledger.Load) (rules []*mapping.Rule) {
+	if table := s.program.Table(entry.Table); table != nil {
+		for _, rule := range table.Rules {
+			if seesExistingRows(rule) && (entry.Rules == nil || slices.Contains(entry.Rules, rule.ID())) {
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return rules
+}
+
+func (s *session) beginLoad(ctx context.Context, entry *ledger.Load, now time.Time) (_ *engine.Load, err error) {
+	if entry.Started.IsZero() {
+		entry.Started = now.UTC().Truncate(time.Microsecond)
+		if entry.Estimate, err = s.Source.EstimateRows(ctx, s.catalog[entry.Table]); err != nil {
+			return nil, err
+		}
+	}
+	s.Log.Info("loading existing rows", "table", entry.Table, "load", entry.ID, "done", entry.Progress.Rows)
+	s.endWork = s.monitor.beginWork("loading "+entry.Table.String(), entry.Progress.Rows, entry.Estimate)
+	load := &engine.Load{Table: s.program.Table(entry.Table), ID: entry.ID, Time: entry.Started, Rules: s.rulesOf(entry)}
+	return load, s.advanceLoad(entry)
+}
+
+// advanceLoad stores the progress of the first load in the queue together with its events.
+func (s *session) advanceLoad(entry *ledger.Load) error {
+	if !entry.Progress.Done {
+		s.writer.Note(entry.Key(), entry)
+		return s.settle()
+	}
+	s.Log.Info("loaded existing rows", "table", entry.Table, "load", entry.ID, "rows", entry.Progress.Rows)
+	return s.removeLoad()
+}
+
+func (s *session) removeLoad() error {
+	if s.endWork != nil {
+		s.endWork()
+	}
+	s.writer.Note(s.Book.Loads[0].Key(), nil)
+	s.Book.Loads, s.entry, s.endWork = s.Book.Loads[1:], nil, nil
+	return s.settle()
+}
+
+// startBackfill starts the next load in the queue, unless one is under way.
+func (s *session) startBackfill(ctx context.Context) error {
+	for s.backfill == nil && !s.loadsHeld && len(s.Book.Loads) > 0 {
+		entry := s.Book.Loads[0]
+		if s.rulesOf(entry) == nil {
+			s.Log.Warn("dropping a load, since the mappings no longer have its rules", "table", entry.Table, "load", entry.ID)
+			if err := s.removeLoad(); err != nil {
+				return err
+			}
+			continue
+		}
+		load, err := s.beginLoad(ctx, entry, time.Now())
+		if err != nil {
+			return err
+		}
+		number := uint64(0)
+		s.visit = func(c *change.Change) error {
+			number++
+			s.monitor.rows.Add(1)
+			return s.engine.Existing(load, c, number-1)
+		}
+		s.advance = func(progress backfill.Progress) error {
+			entry.Progress = progress
+			return s.advanceLoad(entry)
+		}
+		spec := backfill.Spec{Table: s.catalog[entry.Table], Columns: s.columnsOf(load.Table), Where: entry.Where, Rate: entry.Rate}
+		s.backfill, s.entry = backfill.Start(ctx, s.Source, spec, entry.Progress), entry
+	}
+	return nil
+}
+
+func (s *session) chunks() <-chan *backfill.Chunk {
+	if s.backfill == nil || s.chunk != nil {
+		return nil
+	}
+	return s.backfill.Chunks()
+}
+
+func (s *session) takeChunk(reached change.LSN) error {
+	if s.backfill == nil {
+		return nil
+	}
+	select {
+	case s.chunk = <-s.chunks():
+		s.hasten(s.chunk.At)
+	default:
+	}
+	if s.chunk == nil || s.chunk.At > reached {
+		return nil
+	}
+	progress, err := s.backfill.Take(s.chunk, s.visit)
+	if s.chunk = nil; err != nil || progress.Done {
+		s.backfill.Close()
+		s.backfill = nil
+	}
+	if found, ok := errors.AsType[finding.List](err); ok && found[0].Code == "bad-where" {
+		s.Log.Error("dropping a backfill, since its --where no longer works", "table", s.entry.Table, "error", found[0].Message)
+		return s.removeLoad()
+	}
+	if err != nil {
+		return err
+	}
+	return s.advance(progress)
+}
+
+// noteMovedRows keeps, with the stream's position, the rows whose new key the backfill's walk would pass by.
+func (s *session) noteMovedRows() {
+	if s.backfill == nil || s.entry == nil {
+		return
+	}
+	if progress, moved := s.backfill.Moved(); moved {
+		s.entry.Progress = progress
+		s.writer.Note(s.entry.Key(), s.entry)
+	}
+}
+
+func (s *session) closeLoads() {
+	if s.backfill != nil {
+		s.backfill.Close()
+	}
+	if s.snapshot != nil {
+		s.snapshot.Close()
+	}
+	if s.endWork != nil {
+		s.endWork()
+	}
+}

@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"walmap/capture"
+	"walmap/internal/fault"
+	"walmap/internal/ledger"
+	"walmap/internal/publish"
+)
+
+// prepare gives the checkpoint to go on from, having made sure that the server can. For a first start it commits one.
+func (s *session) prepare(ctx context.Context) (publish.Checkpoint, error) {
+	stored := s.Stored.Checkpoint
+	if s.Started() {
+		if err := s.replication.Resumable(ctx, s.Book.Facts, stored.Position.LSN); err != nil {
+			return *stored, err
+		}
+		return *stored, s.mindChangelog(ctx, stored)
+	}
+	next := stored.Successor()
+	if stored == nil || !stored.Creating {
+		slot, err := s.Source.Slot(ctx)
+		if err != nil {
+			return next, err
+		}
+		if slot.Exists || stored != nil || s.Book.Facts != nil {
+			return next, s.checkpointLost()
+		}
+	}
+	if err := s.producer.Commit(ctx, &next, ledger.Clear(s.Stored.Ledger)); err != nil {
+		return next, err
+	}
+	replays := s.Book.Replays
+	err := s.Adopt(&publish.Stored{Checkpoint: &next, LedgerEnd: s.Stored.LedgerEnd, Changelog: s.Stored.Changelog})
+	s.Book.Replays = replays
+	return next, err
+}
+
+func (s *session) checkpointLost() *fault.Halt {
+	own := s.Cluster.Own
+	return &fault.Halt{
+		Kind: fault.CheckpointLost,
+		Cause: fmt.Sprintf("this pipeline has run before, but the topics %s and %s no longer say how far it came",
+			own.Checkpoint, own.Ledger),
+		Fixes: []string{
+			"point kafka.brokers at the cluster that it has been publishing to",
+			"run `walmap reset` to start over with a new snapshot",
+		},
+	}
+}
+
+// work is the mapping goroutine: it loads what must be loaded, and then streams until something fails.
+func (s *session) work(ctx context.Context) error {
+	if err := s.restoreStore(ctx); err != nil {
+		return err
+	}
+	begin := s.resume
+	if s.creating {
+		begin = s.firstStart
+	}
+	defer s.closeLoads()
+	newest, err := begin(ctx)
+	if err != nil {
+		return err
+	}
+	// The stream outlives the work, so that the last commit can be confirmed.
+	stream, err := s.replication.Stream(context.WithoutCancel(ctx), s.position.LSN, newest)
+	if err != nil {
+		return err
+	}
+	s.stream.Store(stream)
+	s.monitor.enter(Streaming)
+	s.Log.Info("streaming", "position", s.position.LSN)
+
+	group, ctx := errgroup.WithContext(ctx)
+	accepted := s.facts
+	group.Go(func() error { return s.supervise(ctx, accepted) })
+	group.Go(func() error { return s.followRequests(ctx) })
+	group.Go(func() error { return s.replayLetters(ctx) })
+	group.Go(func() error { return s.follow(ctx, stream) })
+	return group.Wait()
+}
+
+// resume fits what is stored to today's mappings, and gives the catalog's newest facts.
+func (s *session) resume(ctx context.Context) (*capture.Facts, error) {
+	s.facts = s.Book.Facts
+	newest, _, err := s.observe(ctx, s.facts)
+	if err != nil {
+		return nil, err
+	}
+	if s.verdict.Outdated != nil {
+		// Nothing can be read from a table that no longer fits.
+		if !s.copiesServe() {
+			return nil, s.verdict.Outdated
+		}
+		s.loadsHeld = true
+		return newest, nil
+	}
+	s.catalog = newest.Catalog()
+	if err := s.updateCopies(ctx); err != nil {
+		return nil, err
+	}
+	s.loadNewStateRules()
+	return newest, s.settle()
+}

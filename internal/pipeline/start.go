@@ -1,0 +1,137 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"walmap/capture"
+	"walmap/internal/fault"
+	"walmap/internal/ledger"
+	"walmap/internal/preflight"
+	"walmap/internal/publish"
+)
+
+const standbyPoll = 500 * time.Millisecond
+
+// runSession checks, becomes the leader, fences the last one, and publishes until something ends it.
+func (p *Pipeline) runSession(ctx context.Context) error {
+	servers, err := preflight.Connect(ctx, p.Project)
+	if err != nil {
+		return err
+	}
+	defer servers.Close()
+	s := &session{Pipeline: p, Servers: servers, tasks: make(chan *task)}
+	if err := s.check(ctx); err != nil {
+		return err
+	}
+	if s.replication, err = s.Source.Replicate(ctx); err != nil {
+		return err
+	}
+	defer s.replication.Close()
+	if err := s.lead(ctx); err != nil {
+		return err
+	}
+	if err := s.takeOver(ctx); err != nil {
+		return err
+	}
+	defer s.producer.Close()
+	defer s.closeStream() // last, since it holds the lock
+	return s.conclude(ctx, s.publish(ctx))
+}
+
+func (s *session) check(ctx context.Context) (err error) {
+	if s.verdict, err = s.Check(ctx); err != nil {
+		return err
+	}
+	if err := s.verdict.Err(); err != nil {
+		return err
+	}
+	for _, f := range s.verdict.Findings.Sorted() {
+		if f.Warning && !s.warned {
+			s.Log.Warn(f.Message, "code", f.Code, "fixes", f.Fixes)
+		}
+	}
+	s.program, s.warned = s.verdict.Program, true
+	s.monitor.plan(s.program)
+	return nil
+}
+
+// lead waits for the lock. A standby fences no one, and neither does an instance that is pointed at another server.
+func (s *session) lead(ctx context.Context) error {
+	if err := s.SameServer(ctx, s.replication); err != nil {
+		return err
+	}
+	for waited := false; ; waited = true {
+		locked, err := s.replication.TryLock(ctx)
+		if err != nil || locked && !waited {
+			return err
+		}
+		if locked {
+			if err := s.Refresh(ctx); err != nil {
+				return err
+			}
+			return s.check(ctx)
+		}
+		if !waited {
+			s.Log.Info("standing by: another instance is running this pipeline")
+			s.monitor.enter(Standby)
+		}
+		if err := sleep(ctx, standbyPoll); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) takeOver(ctx context.Context) error {
+	s.monitor.enter(Starting)
+	registry, err := s.Servers.Project.Registry()
+	if err != nil {
+		return err
+	}
+	ids, err := registry.Resolve(ctx, s.program.Uses(), s.Servers.Project.Settings.Registry.Register)
+	if err != nil {
+		return err
+	}
+	s.program.SetSchemaIDs(ids)
+	s.producer, err = s.Fence(ctx, preflight.Topics(s.Servers.Project, s.program))
+	return err
+}
+
+// observe reads the catalog's facts, first publishing any table or child that is not published yet. A gap halts.
+func (s *session) observe(ctx context.Context, previous *capture.Facts) (*capture.Facts, capture.Difference, error) {
+	for extended := false; ; extended = true {
+		now, err := s.Source.Observe(ctx, s.program.Needs(), previous)
+		if err != nil {
+			return nil, capture.Difference{}, err
+		}
+		difference := capture.Compare(previous, now)
+		if difference.Gap != nil {
+			return nil, difference, difference.Gap
+		}
+		if !difference.Extend || extended {
+			return now, difference, nil
+		}
+		if err := s.Source.Publish(ctx, s.program.Needs()); err != nil {
+			return nil, difference, err
+		}
+	}
+}
+
+// conclude records a halt in Kafka, where `status` and `skip` find it.
+func (s *session) conclude(ctx context.Context, err error) error {
+	halt, halted := errors.AsType[*fault.Halt](err)
+	if !halted {
+		return err
+	}
+	// A program that was made for an earlier layout may be all that stands in the way.
+	if halt.Kind == fault.TableChanged && s.verdict.Outdated == nil && (s.replannedAt == nil || *s.replannedAt != s.position) {
+		s.replannedAt = &s.position
+		return errRestart
+	}
+	entry := ledger.Halt{Halt: *halt, Time: time.Now().UTC()}
+	if err := s.producer.Commit(ctx, nil, publish.Notes{ledger.HaltKey: entry}); err != nil {
+		return err
+	}
+	return halt
+}

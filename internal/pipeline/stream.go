@@ -1,0 +1,153 @@
+package pipeline
+
+import (
+	"context"
+
+	"walmap/capture"
+	"walmap/capture/backfill"
+	"walmap/capture/change"
+	"walmap/internal/engine"
+	"walmap/internal/ledger"
+	"walmap/internal/publish"
+)
+
+// streaming is where the session stands in the stream.
+type streaming struct {
+	transaction   change.Transaction
+	inTransaction bool
+	unnoticed     bool // the monitor has not been told of this transaction
+	urgency       publish.Urgency
+}
+
+// follow maps the stream, and runs tasks and backfills between its transactions.
+func (s *session) follow(ctx context.Context, stream *capture.Stream) error {
+	for {
+		var tasks <-chan *task
+		var chunks <-chan *backfill.Chunk
+		if !s.inTransaction {
+			if err := s.between(ctx); err != nil {
+				return err
+			}
+			tasks, chunks = s.tasks, s.chunks()
+		}
+		if err := s.writer.Flush(s.urgency); err != nil {
+			return err
+		}
+		s.urgency = publish.Prompt
+		select {
+		case block, open := <-stream.Blocks():
+			if !open {
+				return stream.Err()
+			}
+			if s.monitor.backlog.Store(block.Backlog); block.Backlog {
+				s.urgency = publish.Backlog
+			}
+			if err := stream.Decode(block, s); err != nil {
+				return err
+			}
+		case t := <-tasks:
+			s.waiting = append(s.waiting, t)
+			s.hasten(t.at)
+		case s.chunk = <-chunks:
+			s.hasten(s.chunk.At)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// hasten makes an idle server say how far it has come.
+func (s *session) hasten(to change.LSN) {
+	if to > s.position.LSN {
+		s.stream.Load().Ping()
+	}
+}
+
+func (s *session) between(ctx context.Context) error {
+	if err := s.reach(s.position.LSN); err != nil {
+		return err
+	}
+	if err := s.startBackfill(ctx); err != nil {
+		return err
+	}
+	return s.runTasks(s.position.LSN) // dropping a load may have been all that one waited for
+}
+
+// reach does all that has been waiting for the stream to come this far.
+func (s *session) reach(lsn change.LSN) error {
+	if err := s.takeChunk(lsn); err != nil {
+		return err
+	}
+	return s.runTasks(lsn)
+}
+
+// Begin is part of capture.Handler, as are the methods below.
+func (s *session) Begin(tx change.Transaction) error {
+	if err := s.reach(tx.CommitLSN); err != nil {
+		return err
+	}
+	var done engine.Step
+	if tx.CommitLSN == s.position.LSN {
+		done = s.position.Done
+	}
+	s.transaction, s.inTransaction, s.unnoticed = tx, true, true
+	s.writer.Begin(tx.CommitLSN)
+	s.engine.Begin(tx, done)
+	return nil
+}
+
+func (s *session) Change(c *change.Change) error {
+	if s.unnoticed {
+		s.unnoticed = false
+		s.monitor.read(s.transaction)
+	}
+	if s.backfill != nil {
+		s.backfill.Observe(s.transaction.XID, c)
+	}
+	return s.engine.Change(c)
+}
+
+func (s *session) Truncate(relations []*change.Relation) error {
+	if s.backfill != nil {
+		s.backfill.Truncate(s.transaction.XID, relations)
+	}
+	return s.engine.Truncate(relations)
+}
+
+func (s *session) Mute() error {
+	s.engine.Mute()
+	return nil
+}
+
+func (s *session) Commit(end change.LSN) error {
+	if err := s.engine.Commit(); err != nil {
+		return err
+	}
+	s.position, s.commitTime, s.inTransaction = publish.Position{LSN: end}, s.transaction.Time, false
+	s.noteMovedRows()
+	if !s.unnoticed {
+		s.clearHalt()
+	}
+	return s.settle()
+}
+
+func (s *session) Keepalive(lsn change.LSN, urgent bool) error {
+	if lsn <= s.position.LSN && !urgent {
+		return nil
+	}
+	if lsn > s.position.LSN {
+		s.position = publish.Position{LSN: lsn}
+	}
+	if urgent {
+		s.urgency = publish.Urgent
+	}
+	return s.settle()
+}
+
+// clearHalt is for when the stream has got past whatever halted an earlier run.
+func (s *session) clearHalt() {
+	if s.Book.Halt != nil {
+		s.Book.Halt = nil
+		s.writer.Note(ledger.HaltKey, nil)
+	}
+}
