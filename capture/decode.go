@@ -51,17 +51,23 @@ func (s *Stream) Decode(block *Block, handler Handler) error {
 	defer s.release(block)
 	for body := range block.bodies {
 		var err error
-		if body[0] == logData {
+		switch {
+		case body[0] == logData && s.reached < s.end:
 			err = s.dispatch(body[logDataHeader:], handler)
-		} else if !s.within {
-			s.reached = max(s.reached, keepalivePosition(body)) // the server starts further back
-			err = handler.Keepalive(s.reached, body[keepaliveSize-1] != 0)
+		case body[0] == keepalive && !s.within:
+			err = s.advance(keepalivePosition(body), body[keepaliveSize-1] != 0, handler)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// advance never goes back, though the server starts its reading further back.
+func (s *Stream) advance(to change.LSN, urgent bool, handler Handler) error {
+	s.reached = max(s.reached, min(to, s.end))
+	return handler.Keepalive(s.reached, urgent || s.reached >= s.end)
 }
 
 func (s *Stream) dispatch(data []byte, handler Handler) error {
@@ -71,6 +77,9 @@ func (s *Stream) dispatch(data []byte, handler Handler) error {
 	}
 	switch m.Kind {
 	case pgoutput.Begin:
+		if m.Transaction.CommitLSN >= s.end {
+			return s.advance(s.end, true, handler)
+		}
 		s.transaction, s.within = m.Transaction, true
 		return handler.Begin(m.Transaction)
 	case pgoutput.Commit:

@@ -27,6 +27,9 @@ const (
 	deadlockDetected      = "40P01"
 )
 
+// expressionClasses are the classes of SQLSTATE that evaluating a condition raises. Their messages quote row values.
+var expressionClasses = []string{"21", "22", "25", "2F", "38", "P0"}
+
 func sqlState(err error) string {
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return server.Code

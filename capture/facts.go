@@ -31,8 +31,9 @@ type ServerFacts struct {
 	Database     uint32                `json:"database"`
 	Timeline     int32                 `json:"timeline"`
 	Publications [2]publicationVersion `json:"publications"`
-	Unused       []uint32              `json:"unused,omitempty"` // relations whose changes belong to no table any more
-	Hole         hole                  `json:"hole,omitzero"`    // accepted by Repair
+	Unused       []uint32              `json:"unused,omitempty"`   // relations whose changes belong to no table any more
+	Hole         hole                  `json:"hole,omitzero"`      // accepted by Repair
+	Reconnect    change.LSN            `json:"reconnect,omitzero"` // a stream must not run across it
 }
 
 // publicationVersion changes with every change of a publication's options, even one that was undone.

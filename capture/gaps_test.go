@@ -43,7 +43,8 @@ func TestWhatSendsNoMessageIsAGapThatRepairEnds(t *testing.T) {
 
 			r.halted(r.compare().Gap, fault.Unpublished, "public.item", "walmap skip")
 			r.must(r.source.Publish(r.ctx, r.needs))
-			r.skip(r.halted(r.compare().Gap, fault.Unpublished, c.cause, "public.item"))
+			r.halted(r.compare().Gap, fault.Unpublished, c.cause, "public.item")
+			r.skip()
 
 			r.Exec("INSERT INTO item VALUES (3)")
 			r.expect(c.want...)
@@ -98,7 +99,8 @@ func TestALostSlotIsAGapThatRepairEnds(t *testing.T) {
 			r.must(err)
 			r.script("SET synchronous_commit = on; INSERT INTO item VALUES (1); SELECT " + call)
 
-			r.skip(r.halted(r.replicate().Resumable(r.ctx, r.facts, r.position), fault.SlotLost, cause, "slot", "public.item", "walmap skip"))
+			r.halted(r.replicate().Resumable(r.ctx, r.facts, r.position), fault.SlotLost, cause, "slot", "public.item", "walmap skip")
+			r.skip()
 
 			r.Exec("INSERT INTO item VALUES (2)")
 			r.expect("insert item (2 null)")

@@ -44,7 +44,7 @@ func (s *Stream) define(r change.Relation) error {
 // place finds a relation's Roots, and puts it in force.
 func (s *Stream) place(r change.Relation) (err error) {
 	l := &layout{relation: &r}
-	if r.Roots, l.rootsUntil, err = s.source.roots(s.lookups, s.facts.Load(), &r, s.transaction); err != nil {
+	if r.Roots, l.rootsUntil, err = s.roots(&r); err != nil {
 		return err
 	}
 	if before := s.layouts[r.OID]; before != nil && reflect.DeepEqual(before.relation, &r) {

@@ -37,12 +37,12 @@ func (s *Source) Observe(ctx context.Context, needs []change.Need, previous *Fac
 	}
 	o.addServer()
 	for _, c := range o.newcomers {
-		held, err := s.heldRows(ctx, c)
+		g, err := s.judge(ctx, c)
 		if err != nil {
 			return nil, s.failure(err)
 		}
-		if held {
-			o.now.gaps = append(o.now.gaps, gap{c.table, fmt.Sprintf("%s joined %s with rows that were never published", c.leaf.Name, c.table)})
+		if g.cause != "" {
+			o.now.gaps = append(o.now.gaps, g)
 		}
 	}
 	s.forget(previous)
@@ -162,6 +162,7 @@ func (o *observation) noteNewcomer(table *change.Table, n node, before *TableFac
 	c := newcomer{table: table.Name, leaf: n.Leaf, since: n.joined}
 	if table.Partitioned {
 		if !isKnown && n.joined.xid != 0 {
+			c.streamed = slices.ContainsFunc(o.discovered, func(d discovery) bool { return d.leaf.OID == n.OID })
 			o.newcomers = append(o.newcomers, c)
 		}
 		return
@@ -203,6 +204,9 @@ func (o *observation) addServer() {
 	}
 	if hole := o.previous.Server.Hole; hole.To >= o.confirmed {
 		o.now.Server.Hole = hole
+	}
+	if at := o.previous.Server.Reconnect; at > o.confirmed {
+		o.now.Server.Reconnect = at
 	}
 	unused := slices.Clone(o.previous.Server.Unused)
 	for name, t := range o.previous.Tables {

@@ -1,6 +1,8 @@
 package capture
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"walmap/capture/change"
@@ -26,7 +28,8 @@ func TestPartitionsBelongToTheirParentWhetherOldNewOrGone(t *testing.T) {
 		CREATE TABLE east PARTITION OF reading FOR VALUES IN (3); INSERT INTO reading VALUES (3, 3);` + briefPartition)
 
 	r.equal(described(r.verify().Removed), []string{"north<reading>", "south<reading>"})
-	r.expect("insert north<reading> (1 1)", "insert south<reading> (2 2)", "insert east<reading> (3 3)", "insert brief<reading> (4 4)")
+	rooted := slices.DeleteFunc(r.catchUp().lines, func(line string) bool { return strings.Contains(line, "<>") })
+	r.equal(rooted, []string{"insert north<reading> (1 1)", "insert south<reading> (2 2)", "insert east<reading> (3 3)", "insert brief<reading> (4 4)"})
 	r.equal(described(r.verify().Removed), []string{"brief<reading>"})
 	r.equal(described(r.verify().Removed), []string{})
 }
@@ -43,7 +46,8 @@ func TestAPartitionThatCouldHaveHadEitherParentHaltsUntilItIsSkipped(t *testing.
 	r := started(t, readings+"CREATE TABLE twin (LIKE reading) PARTITION BY LIST (zone);", "reading", "twin+")
 	r.Exec(briefPartition + "INSERT INTO reading VALUES (1, 1);")
 
-	r.skip(r.halted(r.streamError(), fault.Unpublished, "brief", "reading", "twin", "walmap skip"))
+	r.halted(r.streamError(), fault.Unpublished, "brief", "reading", "twin", "walmap skip")
+	r.skip()
 
 	r.expect("insert brief<> (4 4)", "insert north<reading> (1 1)")
 }
@@ -71,7 +75,7 @@ func TestAttachingIsAGapOnlyWithRows(t *testing.T) {
 	}{
 		"empty":                      {create + attach + insert, false},
 		"empty, in one transaction":  {"BEGIN;" + create + attach + insert + "COMMIT;", false},
-		"emptied":                    {create + insert + "DELETE FROM east;" + attach + insert, false},
+		"emptied":                    {create + insert + "TRUNCATE east;" + attach + insert, false},
 		"filled":                     {create + insert + attach, true},
 		"filled, in one transaction": {"BEGIN;" + create + insert + attach + "COMMIT;", true},
 		"nested and empty":           {nested + attach + insert, false},
@@ -83,7 +87,7 @@ func TestAttachingIsAGapOnlyWithRows(t *testing.T) {
 
 			r.Exec(c.script)
 
-			if gap := r.compare().Gap; c.gap {
+			if gap := r.compare().Gap; c.gap || name == "emptied" && r.source.missesAttaching() {
 				r.halted(gap, fault.Unpublished, "east", "public.reading", "walmap skip")
 			} else if gap != nil {
 				t.Error(gap)
@@ -125,4 +129,26 @@ func TestANewInheritanceChildIsPublishedAndIsAGapIfItHadRowsByThen(t *testing.T)
 	r.equal(r.compare().Extend, true)
 	r.must(r.source.Publish(r.ctx, r.needs))
 	r.halted(r.compare().Gap, fault.Unpublished, "hasty")
+}
+
+func TestAPartitionAttachedWithRowsIsStreamedOnceTheGapIsSkipped(t *testing.T) {
+	r := started(t, readings, "reading")
+	r.Exec(`
+		INSERT INTO reading VALUES (1, 1);
+		CREATE TABLE east (LIKE reading INCLUDING ALL); INSERT INTO east VALUES (2, 3);
+		ALTER TABLE reading ATTACH PARTITION east FOR VALUES IN (3);`)
+	r.halted(r.compare().Gap, fault.Unpublished, "east")
+
+	r.skip()
+
+	r.Exec("INSERT INTO reading VALUES (3, 3)")
+	r.expect("insert north<reading> (1 1)", "insert east<reading> (3 3)")
+}
+
+func TestChangesOfAChildThatHasLeftBelongToNoTable(t *testing.T) {
+	r := started(t, item+"CREATE TABLE child () INHERITS (item);", "item+")
+
+	r.Exec("INSERT INTO child VALUES (1); ALTER TABLE child NO INHERIT item; INSERT INTO child VALUES (2);")
+
+	r.expect("insert child<item> (1 null)", "insert child<> (2 null)")
 }

@@ -185,8 +185,7 @@ func (r *Reader) readFailure(selection Selection, err error) error {
 	case state == insufficientPrivilege:
 		return refusal("no-select", fmt.Sprintf("%s cannot be read in full: %s", name, server.Message),
 			"grant the role SELECT on it, and BYPASSRLS if it has row-level security")
-	case len(selection.Where) > 0 && state != "" && strings.Contains("21 22 25 2F 38 P0", state[:2]):
-		// These classes are raised by expressions, and their messages quote row values.
+	case len(selection.Where) > 0 && state != "" && slices.Contains(expressionClasses, state[:2]):
 		return refusal("bad-where", fmt.Sprintf("--where failed on a row of %s, with SQLSTATE %s", name, state),
 			"ask for the backfill again, with a condition that writes nothing and works on every row")
 	}

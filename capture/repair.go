@@ -35,7 +35,11 @@ func (r *Replication) Repair(ctx context.Context, gap *fault.Halt, needs []chang
 			return nil, 0, err
 		}
 	}
-	return facts, facts.Server.Hole.pass(from), nil
+	if r.source.missesAttaching() && slices.ContainsFunc(gap.Tables, facts.partitioned) {
+		// The backlog may show the sender a partition from before it was attached. A new sender knows better.
+		facts.Server.Reconnect, err = r.source.Horizon(ctx)
+	}
+	return facts, facts.Server.Hole.pass(from), err
 }
 
 func (r *Replication) repairSlot(ctx context.Context, previous *Facts, checkpoint change.LSN) (change.LSN, error) {
@@ -57,6 +61,10 @@ func (r *Replication) repairSlot(ctx context.Context, previous *Facts, checkpoin
 	}
 	snapshot.Close()
 	return snapshot.LSN, nil
+}
+
+func (f *Facts) partitioned(name change.TableName) bool {
+	return f.Tables[name] != nil && f.Tables[name].Table.Partitioned
 }
 
 // disown forgets which tables a relation once belonged to.

@@ -35,6 +35,7 @@ type rig struct {
 	needs    []change.Need
 	facts    *Facts
 	position change.LSN
+	halt     *fault.Halt // the latest, for skip
 }
 
 func public(name string) change.TableName {
@@ -97,14 +98,14 @@ func (r *rig) mentions(err error, words ...string) {
 	}
 }
 
-func (r *rig) halted(err error, kind fault.HaltKind, words ...string) *fault.Halt {
+func (r *rig) halted(err error, kind fault.HaltKind, words ...string) {
 	r.t.Helper()
 	halt, _ := errors.AsType[*fault.Halt](err)
 	if halt == nil || halt.Kind != kind {
 		r.t.Fatalf("got %v, not a halt of kind %s", err, kind)
 	}
 	r.mentions(halt, words...)
-	return halt
+	r.halt = halt
 }
 
 func (r *rig) replicate() *Replication {
@@ -150,12 +151,12 @@ func (r *rig) verify() Difference {
 	return difference
 }
 
-func (r *rig) skip(gap *fault.Halt) {
+func (r *rig) skip() {
 	r.t.Helper()
 	replication := r.replicate()
 	defer replication.Close()
 	var err error
-	r.facts, r.position, err = replication.Repair(r.ctx, gap, r.needs, r.facts, r.position)
+	r.facts, r.position, err = replication.Repair(r.ctx, r.halt, r.needs, r.facts, r.position)
 	r.must(err)
 	r.must(replication.Resumable(r.ctx, r.facts, r.position))
 	r.verify()
@@ -183,9 +184,9 @@ func (r *rig) follow(stream *Stream) (*transcript, error) {
 		if err := stream.Decode(block, seen); err != nil {
 			return seen, err
 		}
+		r.position = seen.reached
+		stream.Confirm(r.position)
 	}
-	r.position = seen.reached
-	stream.Confirm(r.position)
 	return seen, nil
 }
 
@@ -194,6 +195,11 @@ func (r *rig) catchUp() *transcript {
 	stream := r.stream()
 	defer stream.Close()
 	seen, err := r.follow(stream)
+	if errors.Is(err, errReconnect) {
+		stream.Close()
+		seen.lines = append(seen.lines, r.catchUp().lines...)
+		return seen
+	}
 	r.must(err)
 	return seen
 }

@@ -3,11 +3,13 @@ package capture
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"walmap/capture/change"
 	"walmap/capture/pgoutput"
 )
 
@@ -20,6 +22,8 @@ const (
 	// longestStall is how long a sender that has nothing to do may leave its messages unanswered.
 	longestStall = 5 * time.Minute
 )
+
+var errReconnect = errors.New("reconnecting, so that the server publishes the partitions that were attached")
 
 func (s *Stream) reportNow() {
 	select {
@@ -49,6 +53,9 @@ func (s *Stream) report() {
 			}
 		}
 		reported, last = s.confirmed.Load(), time.Now()
+		if change.LSN(reported) >= s.end {
+			s.fail(errReconnect)
+		}
 		silence := s.link.silence()
 		if err := s.sendStatus(s.pinged.Swap(false) || silence >= heartbeat); err != nil {
 			s.fail(err)

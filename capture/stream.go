@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -40,6 +41,7 @@ type Stream struct {
 	blocks chan *Block
 	room   *semaphore.Weighted // bytes that may still be queued
 
+	end       change.LSN // the stream goes no further, and ends once this is confirmed
 	confirmed atomic.Uint64
 	urgent    chan struct{} // asks for a status message now
 	pinged    atomic.Bool   // and for an answer to it
@@ -67,6 +69,9 @@ func (r *Replication) Stream(ctx context.Context, from change.LSN, facts *Facts)
 		source: r.source, conn: hijacked.Conn, link: r.link, sender: hijacked.PID,
 		blocks: make(chan *Block, queuedBlocks), room: semaphore.NewWeighted(queuedBytes), urgent: make(chan struct{}, 1),
 		decoder: newDecoder(ctx, r.source, from),
+	}
+	if s.end = facts.Server.Reconnect; s.end <= from {
+		s.end = math.MaxUint64
 	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	s.Confirm(from)

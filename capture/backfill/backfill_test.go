@@ -113,6 +113,26 @@ func write(ctx context.Context, conn *pgx.Conn, writer uint64) error {
 
 const population, spacing = 1500, 10_000_000
 
+// audit checks each loaded row against the stream, and gathers their names.
+func (r *rig) audit() map[string]bool {
+	streamed, names, keys := map[string]string{}, map[string]bool{}, map[string]bool{}
+	r.visit = func(c *change.Change) {
+		if c.New == nil {
+			return
+		}
+		key, name, row := string(c.New[0].Text), string(c.New[1].Text), formatRow(c.New)
+		if c.Op != change.Snapshot {
+			streamed[name] = row
+			return
+		}
+		if want, changed := streamed[name]; keys[key] || changed && row != want || !changed && !strings.HasSuffix(row, " 0") {
+			r.t.Errorf("loaded %q after %q; its key came before: %v", row, want, keys[key])
+		}
+		names[name], keys[key] = true, true
+	}
+	return names
+}
+
 func TestUnderWritesAndRestartsEachRowArrivesExactlyAsTheStreamHasIt(t *testing.T) {
 	const columns = "CREATE TABLE item (id bigint, name int, version int"
 	for name, schema := range map[string]string{
@@ -124,21 +144,7 @@ func TestUnderWritesAndRestartsEachRowArrivesExactlyAsTheStreamHasIt(t *testing.
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, pgtest.Database(t), schema+fmt.Sprintf("INSERT INTO item SELECT n::bigint * %d, n, 0 FROM generate_series(1, %d) n;", spacing, population))
-			streamed, names, keys := map[string]string{}, map[string]bool{}, map[string]bool{}
-			r.visit = func(c *change.Change) {
-				if c.New == nil {
-					return
-				}
-				key, name, row := string(c.New[0].Text), string(c.New[1].Text), formatRow(c.New)
-				if c.Op != change.Snapshot {
-					streamed[name] = row
-					return
-				}
-				if want, changed := streamed[name]; keys[key] || changed && row != want || !changed && !strings.HasSuffix(row, " 0") {
-					t.Errorf("loaded %q after %q; its key came before: %v", row, want, keys[key])
-				}
-				names[name], keys[key] = true, true
-			}
+			names := r.audit()
 			ctx, stopWriting := context.WithCancel(r.ctx)
 			var writers errgroup.Group
 			for writer := range uint64(2) {
