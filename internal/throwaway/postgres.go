@@ -33,6 +33,7 @@ var defaultSettings = map[string]string{
 	"listen_addresses":        loopback,
 	"unix_socket_directories": "",
 	"wal_level":               "logical",
+	"password_encryption":     "scram-sha-256", // not the default before 14
 	"max_replication_slots":   "64",
 	"max_wal_senders":         "64",
 	"shared_buffers":          "64MB",
