@@ -99,7 +99,7 @@ func (e *Engine) Keep(kept *mapping.Table, c *change.Change) error {
 
 // checkPast halts if the transaction commits before the snapshot that a table was loaded under.
 func (e *Engine) checkPast(t *table) error {
-	if !e.tx.open || t.current(&e.tx) || t.accepted {
+	if t.current(&e.tx) || t.accepted {
 		return nil
 	}
 	name := fmt.Sprintf("all before %s", t.since)

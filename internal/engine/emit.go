@@ -80,7 +80,7 @@ func (e *Engine) send(event *mapping.Event) (*failure, error) {
 func (e *Engine) reject(f *failure, element int) error {
 	r := f.Rule
 	t := e.tables[r.Table.Number]
-	unknown := f.Absent && t.Kept && e.tx.open && !t.current(&e.tx)
+	unknown := f.Absent && t.Kept && !t.current(&e.tx)
 	if unknown {
 		if err := e.checkPast(t); err != nil {
 			return err

@@ -114,9 +114,10 @@ func newTable(mapped *mapping.Table) *table {
 	return t
 }
 
-// current tells whether the stored rows stand just before the transaction under way.
+// current tells whether the stored rows stand just before the transaction under way. Without an XID, that is not
+// from the log or there is none, and it is the present.
 func (t *table) current(tx *transaction) bool {
-	return t.Kept && t.since <= tx.CommitLSN
+	return t.Kept && (t.since <= tx.CommitLSN || tx.XID == 0)
 }
 
 // rowKey appends a row's key in the store. It ends with the leaf, so that the truncate of one partition finds its

@@ -11,7 +11,6 @@ import (
 // transaction is what is known of the database transaction under way. Between two, it is the zero value.
 type transaction struct {
 	change.Transaction
-	open    bool
 	ordinal uint64 // of the latest change, from 1
 	audible uint64 // changes after this one are muted
 
@@ -28,7 +27,7 @@ type transaction struct {
 
 // Begin starts a transaction, of which an earlier run may have published a part.
 func (e *Engine) Begin(tx change.Transaction, done Step) {
-	e.tx = transaction{Transaction: tx, open: true, audible: math.MaxUint64, done: done}
+	e.tx = transaction{Transaction: tx, audible: math.MaxUint64, done: done}
 }
 
 // Mute makes the rest of the transaction fire only state rules.

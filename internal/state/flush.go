@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -38,18 +39,20 @@ func (s *Store) flush() error {
 	s.mutex.Lock()
 	mark, version := s.committed, s.version
 	s.mutex.Unlock()
-	if mark <= s.flushed {
+	if s.flushedAt = time.Now(); mark <= s.flushed || s.disk == nil {
 		return nil
 	}
-	err := s.settle(mark, version)
+	if err := s.settle(mark, version); err != nil {
+		return err
+	}
 	s.flushed = mark
-	return err
+	_, err := s.disk.db.AsyncFlush()
+	return s.disk.failure(err)
 }
 
 // settle puts the writes up to mark on disk for good, with their version if they have one.
 func (s *Store) settle(mark Mark, stamp []byte) error {
-	defer s.forget(mark)
-	return s.disk.write(func(batch *pebble.Batch) error {
+	return s.move(mark, func(batch *pebble.Batch) error {
 		err := s.each(func(v *version) error {
 			if v = v.asOf(mark); v == nil {
 				return nil
@@ -68,11 +71,10 @@ func (s *Store) settle(mark Mark, stamp []byte) error {
 
 // spill puts the writes up to mark on disk before Kafka has them, each with a record that undoes it.
 func (s *Store) spill(mark Mark) error {
-	defer s.forget(mark)
 	s.spills++
 	s.spilled = mark
 	var key, value []byte
-	return s.disk.write(func(batch *pebble.Batch) error {
+	return s.move(mark, func(batch *pebble.Batch) error {
 		return s.each(func(last *version) (err error) {
 			if last = last.asOf(mark); last == nil {
 				return nil
@@ -96,6 +98,15 @@ func (s *Store) spill(mark Mark) error {
 			return set(batch, last.key, last.value)
 		})
 	})
+}
+
+// move takes the writes up to mark out of memory, once they are on disk.
+func (s *Store) move(mark Mark, fill func(*pebble.Batch) error) error {
+	err := s.disk.write(fill)
+	if err == nil {
+		s.forget(mark)
+	}
+	return err
 }
 
 // rollBack applies the undo records, last first. It may be cut short at any point and run again.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -18,6 +19,9 @@ const format = 1
 
 // MemoryLimit is the number of bytes that a Store or a Scratch should hold in memory.
 const MemoryLimit = 16 << 20
+
+// flushInterval bounds how much of the changelog a quiet pipeline reads again after a crash.
+const flushInterval = time.Minute
 
 // The first byte of a key says what it holds. Only rows and layouts go to the changelog.
 const (
@@ -45,6 +49,7 @@ type Store struct {
 	spilled   Mark // on disk, with undo records where above flushed
 	open      Mark // what writes get now
 	spills    uint64
+	flushedAt time.Time
 	working   bool             // between Begin and End
 	before    *pebble.Iterator // the rows as of Begin, once later writes are on disk
 	restoring bool             // writes come from Kafka, so they need no undo
@@ -113,6 +118,11 @@ func (s *Store) Wipe() (err error) {
 func (s *Store) Begin() error {
 	for _, table := range s.tables {
 		if err := table.prepare(); err != nil {
+			return err
+		}
+	}
+	if time.Since(s.flushedAt) > flushInterval {
+		if err := s.flush(); err != nil {
 			return err
 		}
 	}
