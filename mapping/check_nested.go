@@ -16,8 +16,7 @@ import (
 // nested fills a field from a block of fields, with its $if, $each and $type.
 func (f filling) nested(field *Field, schema avro.Schema) (w writer) {
 	entry := field.Spec.Record
-	condition := f.compile(expr.CompileCondition, "$if of "+f.role(), entry.If, f.scope)
-	f.trace(f.part, f.path, condition)
+	condition := f.formula(expr.CompileCondition, "$if of "+f.role(), entry.If)
 	var null []byte
 	if schema != nil {
 		null, _ = encode.Null(schema)
@@ -39,8 +38,7 @@ func (f filling) nested(field *Field, schema avro.Schema) (w writer) {
 
 func (f filling) array(field *Field, schema avro.Schema, null []byte) writer {
 	entry := field.Spec.Record
-	list := f.compile(expr.CompileList, "$each of "+f.role(), entry.Each, f.scope)
-	f.trace(f.part, f.path, list)
+	list := f.formula(expr.CompileList, "$each of "+f.role(), entry.Each)
 	var element expr.Variable
 	f.scope, element = f.withElement(f.scope, entry.As, list)
 

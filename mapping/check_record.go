@@ -26,25 +26,30 @@ type Field struct {
 // has been reported: then only the expressions are checked.
 type filling struct {
 	*ruleCheck
-	part  Part
-	path  string // of the field
-	scope expr.Scope
+	noun     string      // what messages call its fields
+	formulas *[]*formula // gathers those of all levels
+	path     string      // of the field
+	scope    expr.Scope
 }
 
-func (r *ruleCheck) compileRecord(part Part, contract *schemas.Contract, schemaID *int, entry *spec.Record, scope expr.Scope) (writer, []*Field) {
+// whole fills a contract, which is nil if it is unknown.
+func (f filling) whole(contract *schemas.Contract, schemaID *int, entry *spec.Record) (writer, []*Field) {
 	var root encode.Branch
 	if contract != nil {
 		root.Schema = contract.Record
 	}
-	body, fields := filling{r, part, "", scope}.members(entry, root)
+	body, fields := f.members(entry, root)
 	return writeFramed(schemaID, body), fields
 }
 
-func (f filling) role() string {
-	if f.part == KeyPart {
-		return "key field " + f.path
+func (f filling) role() string { return f.noun + " " + f.path }
+
+func (f filling) formula(how compiler, role string, text spec.Text) *formula {
+	compiled := f.compile(how, role, text, f.scope)
+	if compiled != nil {
+		*f.formulas = append(*f.formulas, compiled)
 	}
-	return "field " + f.path
+	return compiled
 }
 
 // members fills a record or a map.
@@ -126,11 +131,10 @@ func (f filling) field(field *Field, schema avro.Schema) writer {
 
 func (f filling) expression(field *Field, schema avro.Schema) writer {
 	text := field.Spec.Expression
-	source := f.compile(expr.Compile, f.role(), text, f.scope)
+	source := f.formula(expr.Compile, f.role(), text)
 	if source == nil {
 		return nil
 	}
-	f.trace(f.part, f.path, source)
 	if field.Type = source.Type; source.Column != nil {
 		reads := f.direct(source).columns
 		field.Column = new(reads[len(reads)-1].table.ref(reads[len(reads)-1].column))
@@ -159,12 +163,10 @@ func (f filling) expression(field *Field, schema avro.Schema) writer {
 }
 
 func (f filling) constant(given *spec.Constant, schema avro.Schema) writer {
-	v := constantValue(given)
-	f.Lineage = append(f.Lineage, Lineage{Part: f.part, Field: f.path, Expression: string(value.AppendJSON(nil, v))})
 	if schema == nil || given.Faulty {
 		return nil
 	}
-	encoded, err := encode.Constant(v, schema)
+	encoded, err := encode.Constant(constantValue(given), schema)
 	if err != nil {
 		f.reportConstant(given.Text, schema, err)
 	}

@@ -27,7 +27,7 @@ type ruleCheck struct {
 func (m *mappingCheck) checkRule(entry *spec.Rule) {
 	r := &ruleCheck{mappingCheck: m, entry: entry, Rule: &Rule{
 		Name: entry.Name.Value, Number: len(m.rules), At: entry.At, Table: m.table.Table, Topic: entry.Topic.Value,
-		When: entry.When.Value, DeadLetter: m.file.OnError.Value == spec.DeadLetter,
+		DeadLetter:     m.file.OnError.Value == spec.DeadLetter,
 		PerTransaction: entry.Per.Value == spec.PerTransaction,
 	}}
 	for i, word := range triggerWords {
@@ -47,7 +47,7 @@ func (m *mappingCheck) checkRule(entry *spec.Rule) {
 	r.checkKey(scope)
 	r.checkHeaders(scope)
 	r.Contract = m.contract(entry.Contract)
-	r.value, r.Fields = r.compileRecord(ValuePart, r.Contract, &r.SchemaID, entry.Fields, scope)
+	r.value, r.Fields = filling{r, "field", &r.valueFormulas, "", scope}.whole(r.Contract, &r.SchemaID, entry.Fields)
 	r.checkUsage()
 	r.checkTriggers()
 }
@@ -82,12 +82,11 @@ func (r *ruleCheck) checkKey(scope expr.Scope) {
 	key := r.entry.Key
 	if key.Fields != nil {
 		r.KeyContract = r.contract(key.Contract)
-		r.key, r.KeyFields = r.compileRecord(KeyPart, r.KeyContract, &r.KeySchemaID, key.Fields, scope)
+		r.key, r.KeyFields = filling{r, "key field", &r.keyFormulas, "", scope}.whole(r.KeyContract, &r.KeySchemaID, key.Fields)
 		return
 	}
 	f := r.compile(expr.CompileText, "key", key.Expression, scope)
-	r.trace(KeyPart, "", f)
-	r.key = writeText(f)
+	r.key, r.keyFormulas = writeText(f), []*formula{f}
 }
 
 func (r *ruleCheck) checkHeaders(scope expr.Scope) {
@@ -95,26 +94,9 @@ func (r *ruleCheck) checkHeaders(scope expr.Scope) {
 		r.found.Add(r.id.text.At, codeCircularID, "`id` cannot read event.id, which is what it gives").
 			Fix("use the row's own id, or leave `id` out")
 	}
-	r.trace(HeaderPart, "ce_id", r.id)
 	for _, entry := range r.entry.Headers {
 		f := r.compile(expr.CompileText, "header "+entry.Name.Value, entry.Value, scope)
 		r.headers = append(r.headers, header{entry.Name.Value, f})
-		r.trace(HeaderPart, entry.Name.Value, f)
-	}
-}
-
-// trace records a formula as the source of a part of the event.
-func (r *ruleCheck) trace(part Part, field string, f *formula) {
-	if f == nil {
-		return
-	}
-	r.Lineage = append(r.Lineage, Lineage{part, field, f.text.Value, r.direct(f).refs()})
-	switch part {
-	case KeyPart:
-		r.keyFormulas = append(r.keyFormulas, f)
-	case ValuePart:
-		r.valueFormulas = append(r.valueFormulas, f)
-	case HeaderPart:
 	}
 }
 

@@ -141,7 +141,6 @@ events:
 	same(t, program.Topics, []mapping.Topic{{Name: "log"}, {Name: "now", State: true}})
 	same(t, subjects, []string{"log-Counted", "now-value", "now-key"})
 	same(t, []int{log.SchemaID, now.SchemaID, now.KeySchemaID}, []int{7, 8, 9})
-	same(t, log.On.Words(), []string{"insert", "delete"})
 }
 
 func TestOnTruncateConcernsRulesThatSeeDeletes(t *testing.T) {
@@ -164,7 +163,7 @@ events:
 	}
 }
 
-func TestLineageAndFieldTypesNeedNoContract(t *testing.T) {
+func TestReadsAndFieldTypesNeedNoContract(t *testing.T) {
 	p := projectOf(t, []string{`
 table: ticket
 topic: out
@@ -187,13 +186,9 @@ events:
 		return mapping.ColumnRef{Table: public("ticket"), Column: column}
 	}
 	name := mapping.ColumnRef{Table: public("buyer"), Column: "name"}
-	same(t, rule.Lineage, []mapping.Lineage{
-		{Part: mapping.KeyPart, Expression: "row.id", Columns: []mapping.ColumnRef{ticket("id")}},
-		{Part: mapping.ValuePart, Field: "each", Expression: "price / row.seats", Columns: []mapping.ColumnRef{ticket("cents"), ticket("seats")}},
-		{Part: mapping.ValuePart, Field: "by.name", Expression: "buyer.name", Columns: []mapping.ColumnRef{name}},
-		{Part: mapping.ValuePart, Field: "by.kind", Expression: `"person"`},
+	same(t, rule.Reads, []mapping.ColumnRef{
+		{Table: name.Table, Column: "id"}, name, ticket("buyer_id"), ticket("cents"), ticket("id"), ticket("seats"),
 	})
-	same(t, slices.Contains(rule.Reads, ticket("buyer_id")), true)
 	same(t, rule.Fields[0].Type.Kind, value.Decimal)
 	same(t, rule.Fields[1].Fields[0].Column, &name)
 }

@@ -32,9 +32,7 @@ type Rule struct {
 	Joins   []*Join // all that it reads, at any depth
 	Follows []*Join // those whose changes fire it again
 
-	When    string      // the condition as written, if any
-	Reads   []ColumnRef // every column that its events depend on
-	Lineage []Lineage   // of the key, the headers and each field that the mapping fills
+	Reads []ColumnRef // every column that its events depend on
 
 	Fields, KeyFields []*Field // as the mapping lists them
 
@@ -48,24 +46,6 @@ type Rule struct {
 
 	comparedSlots []int // a state rule compares values if the old row has all of these; nil if it never can
 }
-
-// Lineage says where one part of an event comes from.
-type Lineage struct {
-	Part       Part
-	Field      string // a path such as lines.quantity, or a header's name; empty for a key of text
-	Expression string // as written; for a constant, its value
-	Columns    []ColumnRef
-}
-
-// Part is a part of a Kafka record.
-type Part string
-
-// The parts that a rule fills.
-const (
-	KeyPart    Part = "key"
-	HeaderPart Part = "header"
-	ValuePart  Part = "value"
-)
 
 type header struct {
 	name  string
@@ -89,17 +69,6 @@ var triggerWords = [...]string{"insert", "update", "delete", "snapshot", "become
 
 // Has tells whether the set holds any of these.
 func (t Triggers) Has(anyOf Triggers) bool { return t&anyOf != 0 }
-
-// Words gives the set as a mapping spells it.
-func (t Triggers) Words() []string {
-	var words []string
-	for i, word := range triggerWords {
-		if t.Has(1 << i) {
-			words = append(words, word)
-		}
-	}
-	return words
-}
 
 // Truncation is what a truncate of its table means to a rule.
 type Truncation uint8

@@ -65,6 +65,7 @@ Exit codes: 0 done; 1 an outside system failed or refused; 2 bad usage, or findi
 	root.AddCommand(
 		a.registryCommand(),
 		a.checkCommand(),
+		a.previewCommand(),
 		a.runCommand(),
 		a.backfillCommand(),
 		a.skipCommand(),

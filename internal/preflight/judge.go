@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"walmap/capture"
 	"walmap/capture/change"
 	"walmap/internal/fault"
 	"walmap/internal/finding"
@@ -72,16 +73,21 @@ func outdated(found finding.List) *fault.Halt {
 
 // Judge checks the project against the live tables.
 func (s *Servers) Judge(ctx context.Context) (*Verdict, error) {
-	names := mapping.TableNames(s.Project.Mappings)
-	catalog, err := s.Source.Catalog(ctx, names)
+	return JudgeTables(ctx, s.Project, s.Source, s.Book.Verified())
+}
+
+// JudgeTables is Judge for the tables as a database has them now.
+func JudgeTables(ctx context.Context, p *project.Project, source *capture.Source, verified change.Catalog) (*Verdict, error) {
+	names := mapping.TableNames(p.Mappings)
+	catalog, err := source.Catalog(ctx, names)
 	var others []change.TableName
 	if err == nil && len(catalog) < len(names) {
-		others, err = s.Source.TableNames(ctx)
+		others, err = source.TableNames(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return Judge(s.Project, s.Book.Verified(), catalog, others), nil
+	return Judge(p, verified, catalog, others), nil
 }
 
 // Check judges the files, the tables, the database's set-up, the topics and the registry, all at once.

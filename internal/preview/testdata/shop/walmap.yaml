@@ -1,0 +1,4 @@
+version: 1
+name: shop
+postgres:
+  url: ${DATABASE_URL}
