@@ -20,7 +20,7 @@ type lazyDecoder struct {
 }
 
 // Decode turns an Avro value, without its framing, into plain JSON: fields in the contract's order, unions unwrapped,
-// decimals as strings, dates and times as ISO text, and bytes in base64.
+// decimals as strings, dates and times as ISO text, and bytes as \x and hex.
 func (c *Contract) Decode(encoded []byte) (json.RawMessage, error) {
 	d := &c.decoder
 	d.once.Do(func() {

@@ -43,8 +43,12 @@ func (f *file) place(offset int) finding.Place {
 	return finding.Place{File: f.name, Line: line, Column: utf8.RuneCountInString(f.text[start:offset]) + 1, Source: source}
 }
 
+func (f *file) full() bool {
+	return len(f.findings) >= mostFindingsPerFile && f.findings.Err() != nil
+}
+
 func (f *file) report(offset int, code, format string, args ...any) *finding.Finding {
-	if len(f.findings) >= mostFindingsPerFile {
+	if f.full() {
 		return &finding.Finding{}
 	}
 	return f.findings.Add(f.place(offset), code, format, args...)

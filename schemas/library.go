@@ -163,7 +163,7 @@ func (l *library) resolve(name *node, user *definition) *definition {
 			return def
 		}
 	}
-	if !l.mayBeUnread(name.Str) && len(name.file.findings) < mostFindingsPerFile {
+	if !l.mayBeUnread(name.Str) && !name.file.full() {
 		name.report("unknown-type", "there is no type %s", name.brief()).Suggest(name.Str, l.typeNames(name.Str, user))
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 
 const largestFixed = 1 << 20
 
-var simpleName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var isSimpleName = regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString
 
 // named builds a record, enum or fixed, once.
 func (s scope) named(def *definition) avro.Schema {
@@ -61,7 +61,7 @@ func (s scope) hasValidName(n *node) bool {
 
 func (s scope) checkName(at *node, parts ...string) bool {
 	for _, part := range parts {
-		if !simpleName.MatchString(part) {
+		if !isSimpleName(part) {
 			s.fail(at, "invalid-name", "%s is not a valid Avro name", at.brief()).
 				Fix("use only A-Z, a-z, 0-9 and _, and do not start with a digit")
 			return false

@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"encoding/hex"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,26 +18,34 @@ const (
 func plainInteger(logical avro.LogicalType, n int64) any {
 	switch logical {
 	case avro.Date:
-		return time.Unix(n*int64(day/time.Second), 0).UTC().Format(time.DateOnly)
+		return moment(time.Unix(n*int64(day/time.Second), 0), time.DateOnly)
 	case avro.TimeMillis:
 		return plainClock(n, time.Millisecond)
 	case avro.TimeMicros:
 		return plainClock(n, time.Microsecond)
 	case avro.TimestampMillis:
-		return time.UnixMilli(n).UTC().Format(time.RFC3339Nano)
+		return moment(time.UnixMilli(n), time.RFC3339Nano)
 	case avro.TimestampMicros:
-		return time.UnixMicro(n).UTC().Format(time.RFC3339Nano)
+		return moment(time.UnixMicro(n), time.RFC3339Nano)
 	case TimestampNanos:
-		return time.Unix(0, n).UTC().Format(time.RFC3339Nano)
+		return moment(time.Unix(0, n), time.RFC3339Nano)
 	case avro.LocalTimestampMillis:
-		return time.UnixMilli(n).UTC().Format(localLayout)
+		return moment(time.UnixMilli(n), localLayout)
 	case avro.LocalTimestampMicros:
-		return time.UnixMicro(n).UTC().Format(localLayout)
+		return moment(time.UnixMicro(n), localLayout)
 	case LocalTimestampNanos:
-		return time.Unix(0, n).UTC().Format(localLayout)
+		return moment(time.Unix(0, n), localLayout)
 	default:
 		return n
 	}
+}
+
+func moment(t time.Time, layout string) string {
+	const lastPlainYear = 9999 // ISO 8601 gives later ones a sign
+	if t = t.UTC(); t.Year() > lastPlainYear {
+		return "+" + t.Format(layout)
+	}
+	return t.Format(layout)
 }
 
 // plainClock leaves a number that is no time of day as it is, rather than wrap it.
@@ -47,7 +56,7 @@ func plainClock(n int64, unit time.Duration) any {
 	return time.Time{}.Add(time.Duration(n) * unit).Format(clockLayout)
 }
 
-func plainBytes(schema avro.Schema, b []byte) any {
+func plainBytes(schema avro.Schema, b []byte) string {
 	switch Logical(schema) {
 	case avro.Decimal:
 		_, scale := Digits(schema)
@@ -57,6 +66,6 @@ func plainBytes(schema avro.Schema, b []byte) any {
 	case avro.Duration:
 		return decoding.DurationFromBytes(b).String()
 	default:
-		return append([]byte{}, b...) // nil would be null
+		return `\x` + hex.EncodeToString(b)
 	}
 }
