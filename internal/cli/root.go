@@ -71,6 +71,7 @@ Exit codes: 0 done; 1 an outside system failed or refused; 2 bad usage, or findi
 		a.skipCommand(),
 		a.resetCommand(),
 		a.teardownCommand(),
+		a.tailCommand(),
 		a.versionCommand(),
 	)
 	return root
