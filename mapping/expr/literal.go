@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -67,13 +68,25 @@ func numberLiteral(v value.Value) operand {
 
 // elements gives the type of a literal's elements: the one they have in common, or else JSON.
 func (c *compiler) elements(operands []operand) value.Type {
-	if t, ok := c.unify(operands); ok {
-		return t
+	t, ok := commonTypeOf(operands)
+	if !ok || slices.ContainsFunc(operands, func(o operand) bool { return !keepsText(o.typ, t) }) {
+		t = jsonType
 	}
 	for i, o := range operands {
-		operands[i] = c.plain(o)
+		if t.Kind == value.JSON {
+			o = c.plain(o)
+		}
+		operands[i] = c.convert(o, t)
 	}
-	return jsonType
+	return t
+}
+
+// keepsText tells whether a conversion leaves values as they read: toJSON must not make a date a timestamp.
+func keepsText(from, to value.Type) bool {
+	if from.Elem != nil && to.Elem != nil {
+		return keepsText(*from.Elem, *to.Elem)
+	}
+	return to.Kind == value.Decimal || converter(from, to) == nil
 }
 
 func (c *compiler) compileAll(nodes []ast.Node) []operand {

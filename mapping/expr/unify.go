@@ -76,22 +76,16 @@ func exactType(kind value.Kind, whole, scale int, sources ...value.Type) value.T
 	return t
 }
 
-// unify converts alternatives to one type. It is false, with nothing reported, if they have none.
-func (c *compiler) unify(operands []operand) (value.Type, bool) {
-	t := value.Type{}
+func commonTypeOf(operands []operand) (t value.Type, ok bool) {
 	for _, o := range operands {
-		var ok bool
 		if t, ok = commonType(t, o.typ); !ok {
 			return t, false
 		}
 	}
-	for i, o := range operands {
-		operands[i] = c.convert(o, t)
-	}
 	return t, true
 }
 
-// alternatives is unify for operands that must have one type. Text beside a date or a time is read as one.
+// alternatives converts operands that must have one type. Text beside a date or a time is read as one.
 func (c *compiler) alternatives(offset int, operands ...operand) ([]operand, value.Type) {
 	if i := slices.IndexFunc(operands, func(o operand) bool { return o.typ.Kind.IsTemporal() }); i >= 0 {
 		for k, o := range operands {
@@ -101,11 +95,14 @@ func (c *compiler) alternatives(offset int, operands ...operand) ([]operand, val
 	if anyFaulty(operands...) {
 		return operands, value.Type{}
 	}
-	t, ok := c.unify(operands)
+	t, ok := commonTypeOf(operands)
 	if !ok {
 		other := slices.IndexFunc(operands, func(o operand) bool { return o.typ.Kind != operands[0].typ.Kind })
-		c.clash(offset, "%s and %s cannot stand for the same value", operands[0].typ, operands[max(other, 1)].typ)
-		operands[0] = faulty
+		operands[0] = c.clash(offset, "%s and %s cannot stand for the same value", operands[0].typ, operands[max(other, 1)].typ)
+		return operands, t
+	}
+	for i, o := range operands {
+		operands[i] = c.convert(o, t)
 	}
 	return operands, t
 }

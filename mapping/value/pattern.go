@@ -102,11 +102,11 @@ func (p *Pattern) Parse(v Value, arena *Arena) (Value, error) {
 	if v.kind != Int && v.kind != Decimal {
 		return Value{}, mismatch(v.kind, Text)
 	}
-	digits := appendDecimal(append(arena.Buffer(), '0'), v)
+	digits := arena.Keep(appendDecimal(append(arena.Buffer(), '0'), v))
 	if len(digits) != p.width || p.parts[0].field == yearField { // else the number has lost the 0 of 01022003
 		digits = digits[1:]
 	}
-	return p.parse(borrow(arena.Keep(digits)))
+	return p.parse(borrow(digits))
 }
 
 func (p *Pattern) parse(text string) (Value, error) {

@@ -29,6 +29,9 @@ func round(v Value, places int32, mode apd.Rounder) (Value, error) {
 		return v, nil
 	case v.isShort() && places >= 0:
 		return OfDecimal(roundShort(v.num, powersOfTen[v.scale-places], mode), int(places)), nil
+	case v.isShort() && v.scale-places <= shortDigits:
+		units := Value{kind: v.kind, num: roundShort(v.num, powersOfTen[v.scale-places], mode)}
+		return Multiply(units, OfInt(powersOfTen[-places]))
 	case v.kind == Int:
 		return ToInt(roundLong(v, places, mode))
 	default:
