@@ -1,0 +1,218 @@
+package engine_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"walmap/capture/change"
+	"walmap/internal/deadletter"
+	"walmap/internal/engine"
+	"walmap/internal/state"
+	"walmap/mapping"
+)
+
+// bench is an engine whose output is only counted, and whose changelog is committed a little behind it.
+type bench struct {
+	*engine.Engine
+	tb        testing.TB
+	events    int
+	logged    int // bytes of changelog
+	lsn       change.LSN
+	behind    state.Mark
+	dir       string
+	relations map[string]*change.Relation
+}
+
+func (b *bench) Event(*mapping.Event) error          { b.events++; return nil }
+func (b *bench) DeadLetter(*deadletter.Letter) error { return errors.ErrUnsupported }
+func (b *bench) Changelog(k, v []byte) error         { b.logged += len(k) + len(v); return nil }
+func (b *bench) Reached(engine.Step) error           { return nil }
+
+func newBench(tb testing.TB, s schema, mappings ...string) *bench {
+	tb.Helper()
+	b := &bench{tb: tb, dir: tb.TempDir(), relations: s.leaves}
+	store := state.New(b.dir, epoch, state.MemoryLimit)
+	b.Engine = engine.New(engine.Config{Program: s.compile(tb, mappings), Output: b, Store: store, ScratchDir: b.dir})
+	tb.Cleanup(func() { must(tb, errors.Join(b.Close(), store.Close())) })
+	return b
+}
+
+func (b *bench) check(err error) {
+	if err != nil {
+		b.tb.Fatal(err)
+	}
+}
+
+func (b *bench) begin() {
+	b.lsn++
+	b.Begin(change.Transaction{CommitLSN: b.lsn, XID: 1, Time: startTime}, engine.Step{})
+}
+
+func (b *bench) commit() {
+	b.check(b.Commit())
+	b.seal(int(b.lsn))
+}
+
+func (b *bench) seal(n int) {
+	if mark := b.Store.Seal(); n%2000 == 0 {
+		b.Store.Committed(b.behind, []byte("version"))
+		b.behind = mark
+	}
+}
+
+// template is a change whose first columns are set to numbers before each use.
+type template struct{ change.Change }
+
+func (b *bench) template(op change.Op, leaf, old, row string) *template {
+	t := &template{change.Change{Op: op, Relation: b.relations[leaf], New: rowOf(row)}}
+	if old != "" {
+		t.Old = rowOf(old)
+	}
+	return t
+}
+
+func (t *template) with(numbers ...int) *change.Change {
+	for i, n := range numbers {
+		t.New[i].Text = strconv.AppendInt(t.New[i].Text[:0], int64(n), 10)
+		if t.Old != nil {
+			t.Old[i] = t.New[i]
+		}
+	}
+	return &t.Change
+}
+
+func (b *bench) keep(leaf, row string, count int, numbers func(n int) []int) {
+	t := b.template(change.Snapshot, leaf, "", row)
+	for n := range count {
+		b.check(b.Keep(b.Program.Table(public(leaf)), t.with(numbers(n)...)))
+		b.seal(n)
+	}
+}
+
+// reportPeak reports the most memory that the process has held, so such a benchmark is best run by itself.
+func reportPeak(b *testing.B) {
+	b.Helper()
+	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
+	if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); found != nil {
+		kib, _ := strconv.ParseFloat(string(found[1]), 64)
+		b.ReportMetric(kib/1024, "peak-MiB")
+	}
+}
+
+func ruleKinds() map[string]string {
+	return map[string]string{
+		"change":      mapped("ticket", "key: row.id", "out; on: update; row.status"),
+		"becomes":     mapped("ticket", "key: row.id", `out; on: becomes, when: 'row.status == "paid"'; row.status`),
+		"transaction": mapped("ticket", "key: row.id", "out; on: update, per: transaction; row.status"),
+		"state":       mapped("ticket", "key: row.id", "out; on: state; row.status"),
+	}
+}
+
+func (b *bench) updater() func() {
+	update := b.template(change.Update, "ticket", "0|ref|new", "0|ref|paid")
+	return func() {
+		b.begin()
+		b.check(b.Change(update.with(int(b.lsn))))
+		b.commit()
+	}
+}
+
+func TestASmallTransactionAllocatesNothing(t *testing.T) {
+	for kind, text := range ruleKinds() {
+		b := newBench(t, desk, text)
+		if allocations := testing.AllocsPerRun(100, b.updater()); allocations > 0 || b.events == 0 {
+			t.Errorf("%s: %v allocations for each of %d events", kind, allocations, b.events)
+		}
+	}
+}
+
+func BenchmarkTransactionOfOneUpdate(b *testing.B) {
+	for kind, text := range ruleKinds() {
+		b.Run(kind, func(b *testing.B) {
+			update := newBench(b, desk, text).updater()
+			b.ReportAllocs()
+			for b.Loop() {
+				update()
+			}
+		})
+	}
+}
+
+// BenchmarkOrder commits orders of three lines, each joined to those and to one of 50,000 customers.
+func BenchmarkOrder(b *testing.B) {
+	const joins = customerJoin + "  lines: {table: line, match: {hdr: row.id}, many: true}"
+	for _, on := range []string{"insert, per: transaction", "state"} {
+		b.Run(strings.Split(on, ",")[0], func(b *testing.B) {
+			e := newBench(b, shop, mapped("hdr", joins, "out; on: "+on+`; buyer.name + join(map(lines, #.item + string(#.qty)), "")`))
+			e.keep("cust", "0|Customer|~", 50_000, func(n int) []int { return []int{n} })
+			order, line := e.template(change.Insert, "hdr", "", "0|0|ref|N"), e.template(change.Insert, "line", "", "0|0|SKU-1234|2")
+			b.ReportAllocs()
+			for n := 0; b.Loop(); n++ {
+				e.begin()
+				e.check(e.Change(order.with(n, n*7919%50_000)))
+				for no := range 3 {
+					e.check(e.Change(line.with(n, no)))
+				}
+				e.commit()
+			}
+			same(b, e.events, b.N)
+		})
+	}
+}
+
+// BenchmarkStoredRows joins each event to a random one of so many stored rows.
+func BenchmarkStoredRows(b *testing.B) {
+	for _, count := range []int{1e6, 1e7} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			e := newBench(b, shop, mapped("hdr", customerJoin, "out; on: insert; buyer.name + buyer.memo"))
+			b.ResetTimer()
+			e.keep("cust", "0|0|of 12 Harbour Road, Rotterdam", count, func(n int) []int { return []int{n, n * 7919} })
+			load := b.Elapsed()
+			order := e.template(change.Insert, "hdr", "", "0|0|ref|N")
+			for n := 0; b.Loop(); n++ {
+				e.begin()
+				e.check(e.Change(order.with(n, n*611953%count)))
+				e.commit()
+			}
+			b.ReportMetric(load.Seconds(), "load-s")
+			b.ReportMetric(float64(e.logged/count), "changelog-B/row")
+			reportPeak(b)
+		})
+	}
+}
+
+func BenchmarkGigabyteTransaction(b *testing.B) {
+	const rows = 2_500_000
+	e := newBench(b, desk, mapped("ticket", "key: row.id", "out; on: state; row.ref + row.status"))
+	text := strings.Repeat("x", 200)
+	update := e.template(change.Update, "ticket", "0|"+text+"|new", "0|"+text+"|paid")
+	for b.Loop() {
+		e.begin()
+		for n := range rows {
+			e.check(e.Change(update.with(n * 611953 % rows)))
+		}
+		e.commit()
+	}
+	same(b, e.events, b.N*rows)
+	reportPeak(b)
+}
+
+func BenchmarkFanOutToAMillion(b *testing.B) {
+	const documents = 1_000_000
+	e := newBench(b, shop, mapped("hdr", customerJoin, "out; on: state; row.ref + buyer.name"))
+	e.keep("hdr", "0|1|ref|N", documents, func(n int) []int { return []int{n} })
+	rename := e.template(change.Insert, "cust", "", "1|0|~")
+	for n := 0; b.Loop(); n++ {
+		e.begin()
+		e.check(e.Change(rename.with(1, n)))
+		e.commit()
+		rename.Op = change.Update
+	}
+	same(b, e.events, b.N*documents)
+	reportPeak(b)
+}
