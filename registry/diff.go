@@ -116,19 +116,18 @@ func (c *Client) locate(ctx context.Context, entry *Entry, stored []version) err
 	return nil
 }
 
-// judge compares a contract with the other versions that the level covers, latest first.
+// judge compares a contract with the versions that the level covers, latest first.
 func (e *Entry) judge(history []version, level schemas.Level) {
 	if level == "NONE" {
 		return
 	}
+	covered := true
 	for _, other := range slices.Backward(history) {
-		if other.id == e.ID && e.ID != 0 {
-			continue
+		own := e.State == Registered && other.number == e.Version
+		if covered || own { // a registry may match by a canonical form, which has no logical types
+			e.compare(other, level)
 		}
-		e.compare(other, level)
-		if !level.Transitive() {
-			break
-		}
+		covered = covered && (own || level.Transitive())
 	}
 	if len(e.findings) > 0 {
 		e.State = Breaking

@@ -160,6 +160,24 @@ func TestARegisteredVersionIsRefusedOnlyForItsMeaning(t *testing.T) {
 	}
 }
 
+func TestAMatchThatOverlooksAChangeOfScaleIsNotTrusted(t *testing.T) {
+	s := newServer(t)
+	behind := s.Config.Handler
+	s.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/subjects/a" {
+			fmt.Fprint(w, `{"version": 1}`)
+			return
+		}
+		behind.ServeHTTP(w, r)
+	})
+	s.Start()
+	s.push(t, "", use(t, "a", total(2)))
+
+	if got := s.push(t, "", use(t, "a", total(4))); got != "decimal-scale-changed" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAFailureNamesTheServerAndWhetherWaitingCanHelp(t *testing.T) {
 	for _, c := range []struct {
 		status, code int

@@ -120,10 +120,7 @@ func only(branch candidate, null []byte, nullable bool) Encoder {
 	return func(dst []byte, v value.Value, arena *value.Arena) ([]byte, error) {
 		switch {
 		case !v.IsNil():
-			for _, b := range prefix { // nearly always one byte, for which this is quicker than a copy
-				dst = append(dst, b)
-			}
-			return encode(dst, v, arena)
+			return encode(append(dst, prefix...), v, arena)
 		case nullable:
 			return append(dst, null...), nil
 		default:
