@@ -72,6 +72,9 @@ Exit codes: 0 done; 1 an outside system failed or refused; 2 bad usage, or findi
 		a.resetCommand(),
 		a.teardownCommand(),
 		a.tailCommand(),
+		a.initCommand(),
+		a.contractCommand(),
+		a.docsCommand(),
 		a.versionCommand(),
 	)
 	return root

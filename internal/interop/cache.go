@@ -1,7 +1,7 @@
 //go:build interop
 
 // Package interop gives tests the real programs that walmap works with: Apache Kafka, Apicurio Registry, Java and Python
-// clients, and other versions of PostgreSQL. It needs Java 17, Maven, Python 3.11 and micromamba, and installs the rest
+// clients, and other versions of PostgreSQL. It needs Java 17, Maven, Python 3.11, micromamba and npm, and installs the rest
 // on first use into $WALMAP_INTEROP_CACHE, or a folder in /tmp.
 package interop
 

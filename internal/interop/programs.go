@@ -82,3 +82,12 @@ func Conda(t testing.TB, spec string) string {
 	})
 	return filepath.Join(folder, "bin")
 }
+
+// NPM gives the folder of an npm package.
+func NPM(t testing.TB, name, version string) string {
+	t.Helper()
+	folder := installed(t, "npm", name+"@"+version, func(folder string) {
+		Output(t, exec.Command("npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", folder, name+"@"+version))
+	})
+	return filepath.Join(folder, "node_modules", name)
+}

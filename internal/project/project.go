@@ -5,13 +5,21 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"walmap/internal/finding"
 	"walmap/internal/projectfile"
 	"walmap/mapping/spec"
 	"walmap/schemas"
+)
+
+// The codes of the findings that `walmap init` mends.
+const (
+	CodeNoProject  = "no-project"
+	CodeNoMappings = "no-mappings"
 )
 
 // Project is all that could be read of a project. Only Mappings and Findings may be nil.
@@ -45,7 +53,7 @@ func LoadFS(fsys fs.FS, lookupEnv func(string) (string, bool)) *Project {
 	}
 	p.Findings = found
 	if p.Mappings, found = readFolder(fsys, "mappings", spec.ReadMapping); len(p.Mappings)+len(found) == 0 {
-		found.Add(finding.Place{File: "mappings"}, "no-mappings", "this project has no mappings, so there is nothing to publish").
+		found.Add(finding.Place{File: "mappings"}, CodeNoMappings, "this project has no mappings, so there is nothing to publish").
 			Fix("draft one with `walmap init --db URL TABLE`").Fix("write one as mappings/NAME.yaml")
 	}
 	p.Findings = slices.Concat(p.Findings, found, contractFindings)
@@ -53,7 +61,7 @@ func LoadFS(fsys fs.FS, lookupEnv func(string) (string, bool)) *Project {
 }
 
 func (p *Project) reportMissing() {
-	f := p.Findings.Add(finding.Place{File: spec.SettingsFile}, "no-project", "there is no such file, so this folder is not a project")
+	f := p.Findings.Add(finding.Place{File: spec.SettingsFile}, CodeNoProject, "there is no such file, so this folder is not a project")
 	if _, err := fs.Stat(p.FS, "walmap.yml"); err == nil {
 		f.Fix("rename walmap.yml to %s", spec.SettingsFile)
 		return
@@ -61,9 +69,31 @@ func (p *Project) reportMissing() {
 	f.Fix("name the project's folder with -C DIR").Fix("start a project here with `walmap init --db URL TABLE`")
 }
 
-// Tests reads the test files, in path order.
+// Tests reads the test files, in path order. A setup path with * in it is replaced by those that match, in order.
 func (p *Project) Tests() ([]*spec.TestFile, finding.List) {
-	return readFolder(p.FS, "tests", spec.ReadTestFile)
+	files, found := readFolder(p.FS, "tests", spec.ReadTestFile)
+	for _, file := range files {
+		var setup []spec.Text
+		for _, script := range file.Setup {
+			paths := []string{script.Value}
+			if strings.Contains(script.Value, "*") {
+				if paths = p.glob(script.Value); len(paths) == 0 {
+					found.Add(script.At, "no-such-setup", "no file matches %s", script.Value).Fix("give a path from the project's root")
+				}
+			}
+			for _, script.Value = range paths {
+				setup = append(setup, script)
+			}
+		}
+		file.Setup = setup
+	}
+	return files, found
+}
+
+// glob passes over names that start with a dot, as a shell does.
+func (p *Project) glob(pattern string) []string {
+	paths, _ := fs.Glob(p.FS, path.Clean(pattern)) // a malformed pattern matches nothing
+	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasPrefix(path.Base(name), ".") })
 }
 
 // Topics gives the topics that the mappings name, sorted.
@@ -91,11 +121,11 @@ func (p *Project) Path(name string) string {
 func readFolder[T any](fsys fs.FS, folder string, read func(file, text string) (*T, finding.List)) ([]*T, finding.List) {
 	var all []*T
 	paths, findings := projectfile.Find(fsys, folder, ".yaml", ".yml")
-	for _, path := range paths {
-		text, found := projectfile.Read(fsys, path, spec.MaxFileSize)
+	for _, name := range paths {
+		text, found := projectfile.Read(fsys, name, spec.MaxFileSize)
 		if found == nil {
 			var one *T
-			if one, found = read(path, text); one != nil {
+			if one, found = read(name, text); one != nil {
 				all = append(all, one)
 			}
 		}

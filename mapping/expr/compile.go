@@ -91,12 +91,21 @@ func (c *compiler) parse(source string) ast.Node {
 		return nil
 	}
 	c.source = []rune(source)
-	tree, err := parser.ParseWithConfig(source, parserConfig)
+	tree, err := Parse(source)
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
 		c.syntaxError(syntax)
 		return nil
 	}
-	return tree.Node
+	return tree
+}
+
+// Parse gives an expression's syntax tree, and checks nothing else.
+func Parse(source string) (ast.Node, error) {
+	tree, err := parser.ParseWithConfig(source, parserConfig)
+	if err != nil {
+		return nil, err
+	}
+	return tree.Node, nil
 }
 
 func (c *compiler) compile(node ast.Node) operand {

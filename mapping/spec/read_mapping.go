@@ -142,6 +142,11 @@ var (
 	reservedNames = strings.Fields("row old event nil true false not and or in matches contains startsWith endsWith let if else")
 )
 
+// Reserved tells whether a name has a meaning in expressions, and so cannot be given to a let, a join or an element.
+func Reserved(name string) bool {
+	return slices.Contains(reservedNames, name)
+}
+
 // variable checks a name that expressions will use.
 func (r *reader) variable(t Text) Text {
 	switch {
@@ -150,7 +155,7 @@ func (r *reader) variable(t Text) Text {
 	case !variableName.MatchString(t.Value):
 		r.found.Add(t.At, "bad-name", "an expression cannot use %s as a name", r.show(t.Value)).
 			Fix("use letters, digits and _, with no digit first")
-	case slices.Contains(reservedNames, t.Value):
+	case Reserved(t.Value):
 		r.found.Add(t.At, "bad-name", "%s already has a meaning in expressions", t.Value).Fix("choose another name")
 	default:
 		return t

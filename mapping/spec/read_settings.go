@@ -21,6 +21,11 @@ const MaxNameLength = 40
 
 var pipelineName = regexp.MustCompile(`^[a-z0-9_]+$`)
 
+// ValidName tells whether a pipeline may have a name.
+func ValidName(name string) bool {
+	return pipelineName.MatchString(name) && len(name) <= MaxNameLength
+}
+
 // DefaultSettings gives the settings of a file that sets nothing.
 func DefaultSettings() *Settings {
 	return &Settings{
@@ -68,7 +73,7 @@ func child(o object, key string) item {
 }
 
 func (s section) name(t Text) {
-	if t.Usable() && (!pipelineName.MatchString(t.Value) || len(t.Value) > MaxNameLength) {
+	if t.Usable() && !ValidName(t.Value) {
 		s.bad(t, "name", "fit for a replication slot").Fix("use at most %d of a-z, 0-9 and _", MaxNameLength)
 		return
 	}

@@ -97,7 +97,7 @@ kafka:
 
 func TestNoFindingShowsAPasswordHoweverItIsMistyped(t *testing.T) {
 	for _, layout := range []string{"registry:\n  password: %\n", "registry: {password: %}\n", "registry:\n  password:%\n", "secrets: {a: %}\n", "secrets: %\n"} {
-		for _, mark := range strings.Split("! !! * & , : # ' \" { } [ ] ${ % @ ` | > ? - \\", " ") {
+		for mark := range strings.SplitSeq("! !! * & , : # ' \" { } [ ] ${ % @ ` | > ? - \\", " ") {
 			for _, password := range []string{mark + "hunter", "x" + mark + "hunter", "hunter" + mark + " hunter", "x " + mark + "hunter"} {
 				text := strings.Replace(layout, "%", password, 1)
 				settings, found := ReadSettings(text, noneSet)

@@ -1,0 +1,3 @@
+setup: [db/*.sql]
+tests:
+  - {name: a, when: SELECT 1}

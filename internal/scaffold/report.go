@@ -1,0 +1,52 @@
+package scaffold
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"walmap/capture/change"
+	"walmap/mapping/spec"
+)
+
+// Report says what Init did.
+type Report struct {
+	Tables []Table  `json:"tables"`
+	Files  []string `json:"files"` // all that were written
+}
+
+// Table is what became of one table.
+type Table struct {
+	Name     change.TableName `json:"table"`
+	Mapping  string           `json:"mapping"`
+	Existed  bool             `json:"existed,omitempty"` // it had that mapping already, and the rest is empty
+	Contract string           `json:"contract,omitempty"`
+	Topic    string           `json:"topic,omitempty"`
+	On       []string         `json:"on,omitempty"`
+	Notes    []string         `json:"notes,omitempty"`
+}
+
+func (r *Report) String() string {
+	var b strings.Builder
+	for _, t := range r.Tables {
+		if t.Existed {
+			fmt.Fprintf(&b, "%s is already mapped in %s\n", t.Name, t.Mapping)
+			continue
+		}
+		fmt.Fprintf(&b, "%s: %s\n  %s to the topic %s, on %s\n", t.Name, t.Mapping, t.Contract, t.Topic, strings.Join(t.On, ", "))
+		for _, note := range t.Notes {
+			fmt.Fprintf(&b, "  %s\n", strings.ReplaceAll(note, "\n", "\n  "))
+		}
+	}
+	if len(r.Files) == 0 {
+		return b.String() + "\nNothing was written."
+	}
+	fmt.Fprintf(&b, "\nWrote %d files. Take out the columns that consumers should not see, then:\n", len(r.Files))
+	if slices.Contains(r.Files, spec.SettingsFile) {
+		b.WriteString("  set DATABASE_URL, KAFKA_BROKERS and REGISTRY_URL\n")
+	}
+	b.WriteString(`  walmap test            runs the drafted tests, with no server
+  walmap preview --all   finds rows that do not fit their contract
+  walmap run             publishes`)
+	return b.String()
+}
