@@ -109,7 +109,7 @@ func (e *event) message(t *topic) object {
 	return object{
 		"name", e.Name, "title", e.Short, "summary", e.Record.Doc(), "description", strings.Join(descriptions, "\n\n"),
 		"headers", allHeaders,
-		"payload", object{"schemaFormat", avroFormat, "schema", json.RawMessage(e.JSON())},
+		"payload", object{"schemaFormat", avroFormat, "schema", json.RawMessage(payload(gjson.Parse(e.JSON())))},
 		"bindings", object{"kafka", object{
 			"key", key, "schemaIdLocation", "payload", "schemaIdPayloadEncoding", "confluent", "bindingVersion", bindingVersion,
 		}},

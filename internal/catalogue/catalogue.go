@@ -100,19 +100,17 @@ func describe(p *project.Project) (*catalogue, error) {
 	if err := append(found, p.Findings...).Err(); err != nil {
 		return nil, err
 	}
-	events, topics, uses := map[string]*event{}, map[string]*topic{}, p.Uses(program)
+	events, topics, checked := map[string]*event{}, map[string]*topic{}, program.Rules
 	for _, m := range p.Mappings {
 		names := newTracer(m)
 		for _, written := range m.Rules {
 			targets := names.rule(written)
 			r := &rule{
-				Rule: written, Table: m.Table.Name.String(), Subject: uses[0].Subject,
+				Rule: written, Table: m.Table.Name.String(), Subject: checked[0].Subject, KeyContract: checked[0].KeyContract,
 				Lets: names.letsOf(m, written, targets), Diagram: draw(targets),
 			}
 			name, topicName := written.Contract.Value, written.Topic.Value
-			if uses = uses[1:]; written.Key.Fields != nil {
-				r.KeyContract, uses = uses[0].Contract, uses[1:]
-			}
+			checked = checked[1:]
 			e := cmp.Or(events[name], &event{Contract: p.Contracts.Contract(name)})
 			t := cmp.Or(topics[topicName], &topic{Name: topicName, State: written.Has(spec.State), settings: p.Settings.Topics[topicName]})
 			if e.Rules = append(e.Rules, r); !slices.Contains(t.Events, e) {

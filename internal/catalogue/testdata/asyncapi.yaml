@@ -1,7 +1,7 @@
 asyncapi: "3.0.0"
 info:
   title: desk events
-  version: d17707128a5f
+  version: "9a87645e7f26"
   description: Values are Avro in the Confluent framing, with CloudEvents headers. Read with isolation.level=read_committed.
 defaultContentType: application/avro
 channels:
@@ -24,7 +24,10 @@ channels:
           schemaFormat: application/vnd.apache.avro+json;version=1.9.0
           schema:
             type: record
-            name: desk.v1.Opened
+            name: Opened
+            namespace: desk.v1
+            aliases:
+            - Begun
             fields:
             - name: tag
               type: string
@@ -66,7 +69,8 @@ channels:
           schemaFormat: application/vnd.apache.avro+json;version=1.9.0
           schema:
             type: record
-            name: desk.v2.Opened
+            name: Opened
+            namespace: desk.v2
             doc: "Sent when 1 < 2 & <img id=\"smuggled\"> \U0001F600."
             fields:
             - name: price
@@ -140,7 +144,10 @@ channels:
           schemaFormat: application/vnd.apache.avro+json;version=1.9.0
           schema:
             type: record
-            name: desk.v1.Opened
+            name: Opened
+            namespace: desk.v1
+            aliases:
+            - Begun
             fields:
             - name: tag
               type: string
