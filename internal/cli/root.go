@@ -64,7 +64,9 @@ Exit codes: 0 done; 1 an outside system failed or refused; 2 bad usage, or findi
 	root.AddGroup(&cobra.Group{ID: authoring, Title: "Write a project:"}, &cobra.Group{ID: operating, Title: "Run it:"})
 	root.AddCommand(
 		a.registryCommand(),
+		a.demoCommand(),
 		a.checkCommand(),
+		a.testCommand(),
 		a.previewCommand(),
 		a.runCommand(),
 		a.backfillCommand(),

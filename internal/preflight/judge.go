@@ -45,11 +45,12 @@ func Judge(p *project.Project, verified, catalog change.Catalog, otherTables []c
 	v := &Verdict{Catalog: catalog}
 	v.Program, v.Findings = mapping.Check(input)
 	if undeclared := mapping.Undeclared(input); undeclared != nil {
+		line := func(f *finding.Finding) finding.Place { return finding.Place{File: f.File, Line: f.Line} }
 		explained := map[finding.Place]bool{}
 		for _, f := range undeclared {
-			explained[f.Place] = true
+			explained[line(f)] = true
 		}
-		v.Findings = append(slices.DeleteFunc(v.Findings, func(f *finding.Finding) bool { return explained[f.Place] }), undeclared...)
+		v.Findings = append(slices.DeleteFunc(v.Findings, func(f *finding.Finding) bool { return explained[line(f)] }), undeclared...)
 	}
 	if v.Findings.Err() != nil && len(verified) > 0 && p.Findings.Err() == nil {
 		input.Catalog = maps.Clone(catalog)

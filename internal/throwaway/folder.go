@@ -14,15 +14,19 @@ import (
 	"syscall"
 )
 
-// janitorScript waits for its input to end, which happens however this process does, even by SIGKILL.
-const janitorScript = `read -r _; "$1" stop -D data -m immediate; command -p rm -rf "$2"`
+// Each script waits for its input to end. The first one's ends with this process, even by SIGKILL, and the second
+// one's with the first. A program that was still at work may make the first rm fail.
+const (
+	stopScript   = `read -r _; "$1" stop -D data -m immediate >/dev/null || true`
+	removeScript = `read -r _; cd /; command -p rm -rf "$1" || { command -p sleep 2; command -p rm -rf "$1"; }`
+)
 
 // folder holds a server's files, and belongs to the user that the server runs as.
 type folder struct {
-	path    string
-	owner   *syscall.Credential // nil for the current user
-	janitor *exec.Cmd
-	alive   io.Closer // the janitor's input
+	path             string
+	owner            *syscall.Credential // nil for the current user
+	stopper, remover *exec.Cmd
+	alive            io.Closer // the stopper's input
 }
 
 func newFolder(pgCtl string) (*folder, error) {
@@ -40,26 +44,37 @@ func newFolder(pgCtl string) (*folder, error) {
 	if f.path, err = os.MkdirTemp(parent, "walmap-postgres-"); err != nil {
 		return nil, fmt.Errorf("making a folder for a throwaway PostgreSQL: %w", err)
 	}
-	if err := f.startJanitor(pgCtl); err != nil {
+	if err := f.startJanitors(pgCtl); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(f.path))
 	}
 	return f, nil
 }
 
-func (f *folder) startJanitor(pgCtl string) (err error) {
+func (f *folder) startJanitors(pgCtl string) (err error) {
 	if err := f.handOver(f.path); err != nil {
 		return err
 	}
-	f.janitor = f.command("/bin/sh", "-c", janitorScript, "janitor", pgCtl, f.path)
-	if f.alive, err = f.janitor.StdinPipe(); err != nil {
+	f.stopper = f.command("/bin/sh", "-c", stopScript, "stopper", pgCtl)
+	f.remover = f.command("/bin/sh", "-c", removeScript, "remover", f.path)
+	f.remover.SysProcAttr.Credential = nil // the owner may not write to the parent
+	if f.alive, err = f.stopper.StdinPipe(); err != nil {
 		return err
 	}
-	return f.janitor.Start()
+	if f.remover.Stdin, err = f.stopper.StdoutPipe(); err != nil {
+		return err
+	}
+	if err := f.stopper.Start(); err != nil {
+		return err
+	}
+	return f.remover.Start()
 }
 
 // remove stops the server, if it runs, and deletes its files.
 func (f *folder) remove() error {
-	return errors.Join(f.alive.Close(), f.janitor.Wait())
+	if err := errors.Join(f.alive.Close(), f.remover.Wait(), f.stopper.Wait()); err != nil {
+		return fmt.Errorf("deleting %s: %w", f.path, err)
+	}
+	return nil
 }
 
 // command runs as the owner, and in a process group of its own so that Ctrl-C cannot leave its work half done.

@@ -5,7 +5,8 @@ tests:
     when: |
       BEGIN;
       INSERT INTO erp.ord_hdr (ord_no, cust_no, ord_dt) VALUES (7, 1, 20260302);
-      INSERT INTO erp.ord_ln VALUES (7, 2, 'MUG-07', 2, 750), (7, 1, 'KTL-01', 1, 4990), (7, 3, 'MUG-07', 9, 750, 'Y');
+      INSERT INTO erp.ord_ln VALUES (7, 2, 'MUG-07', 2, 750), (7, 1, 'KTL-01', 1, 4990);
+      INSERT INTO erp.ord_ln VALUES (7, 3, 'MUG-07', 9, 750, 'Y');
       UPDATE erp.ord_hdr SET tot_cents = 6490 WHERE ord_no = 7;
       COMMIT;
     expect:

@@ -1,0 +1,11 @@
+SELECT pg_catalog.set_config('search_path', '', false);
+CREATE TABLE public.ord (id int PRIMARY KEY, cents int, memo text);
+ALTER TABLE public.ord REPLICA IDENTITY FULL;
+ALTER TABLE public.ord OWNER TO postgres;
+CREATE TABLE public.pay (id int PRIMARY KEY) PARTITION BY RANGE (id);
+CREATE TABLE public.pay_1 PARTITION OF public.pay FOR VALUES FROM (0) TO (100);
+CREATE TABLE public.archive (id int PRIMARY KEY);
+BEGIN;
+GRANT SELECT ON public.ord TO analyst, "Night ""Shift""";
+CREATE POLICY own ON public.archive TO clerk USING (true);
+COMMIT;

@@ -1,0 +1,8 @@
+table: ord
+topic: orders
+key: row.id
+events:
+  - contract: shop.Changed
+    on: [insert, update, delete]
+    fields:
+      total: row.cents

@@ -1,0 +1,3 @@
+version: 1
+name: shop
+postgres: {url: "${DATABASE_URL}"}

@@ -1,0 +1,1 @@
+INSERT INTO ord VALUES (1, NULL);

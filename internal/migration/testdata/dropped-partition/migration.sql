@@ -1,0 +1,1 @@
+DROP TABLE pay_1;

@@ -1,0 +1,3 @@
+CREATE DATABASE erp;
+\connect erp
+\ir tables.sql

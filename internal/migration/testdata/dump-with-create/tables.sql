@@ -1,0 +1,3 @@
+CREATE TABLE ord (id int PRIMARY KEY, cents int);
+CREATE TABLE pay (id int PRIMARY KEY);
+ALTER TABLE pay OWNER TO app;

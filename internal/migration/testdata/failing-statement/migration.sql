@@ -1,0 +1,3 @@
+SELECT 1;
+ALTER TABLE odr DROP memo;
+SELECT 2;

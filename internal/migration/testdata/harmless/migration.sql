@@ -1,0 +1,7 @@
+ALTER TABLE ord ADD gift boolean, DROP memo;
+CREATE INDEX CONCURRENTLY ON ord (cents);
+CREATE TABLE pay_2 PARTITION OF pay FOR VALUES FROM (100) TO (200);
+INSERT INTO ord VALUES (1, 100);
+TRUNCATE archive;
+CREATE ROLE auditor;
+GRANT SELECT ON ord TO auditor, intern;

@@ -1,0 +1,1 @@
+ALTER TABLE pay DROP CONSTRAINT pay_pkey;

@@ -1,0 +1,2 @@
+BEGIN;
+ALTER TABLE ord DROP cents;

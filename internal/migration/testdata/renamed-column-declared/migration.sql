@@ -1,0 +1,1 @@
+ALTER TABLE ord RENAME cents TO amount;

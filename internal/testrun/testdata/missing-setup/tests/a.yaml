@@ -1,0 +1,3 @@
+setup: [shema.sql]
+tests:
+  - {name: any, when: SELECT 1, expect: []}

@@ -1,0 +1,3 @@
+setup: [schema.sql]
+tests:
+  - {name: any, when: SELECT 1, expect: []}
