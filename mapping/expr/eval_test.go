@@ -112,6 +112,8 @@ func TestJSONIsCheckedWhenItIsRead(t *testing.T) {
 		`fromJSON('{"b": 1.0, "a": [2]}') == fromJSON('{"a":[2.00],"b":1}')`:      `true`,
 		`[flatten(row.raw.deep), row.doc.tags[1:], row.doc.gone ?? 0]`:            `[[1,2,3],["b"],0]`,
 		`toJSON(["\"\n\x01<", row.bin, row.nan])`:                                 `"[\"\\\"\\n\\u0001<\",\"\\\\x00ff\",\"NaN\"]"`,
+		"fromJSON(`[\"\\ud83e\\udd8a\\uFFFD\"]`)[0]":                              "\"🦊\uFFFD\"",
+		`fromJSON('"\\ud83e' + row.status + '"')`:                                 rowError,
 		`row.raw.far`:                            rowError,
 		`row.doc.n < "6"`:                        rowError,
 		`row.doc.n && true`:                      rowError,

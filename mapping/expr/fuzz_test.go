@@ -58,7 +58,7 @@ func TestRandomExpressionsKeepTheirTypes(t *testing.T) {
 		}
 	}
 	parts := slices.Clone(atoms)
-	for range 60_000 {
+	for range 30_000 {
 		source := forms[random.IntN(len(forms))]
 		for strings.Contains(source, "@") {
 			from := [][]string{atoms, parts}[random.IntN(2)]

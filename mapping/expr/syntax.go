@@ -34,7 +34,7 @@ func (c *compiler) syntaxError(err *file.Error) {
 		c.refuseSize(0, "nested too deeply")
 		return
 	}
-	message, fix := tokenName.ReplaceAllString(err.Message, "$1"), ""
+	var message, fix string
 	switch {
 	case strings.HasSuffix(err.Message, "EOF"):
 		message, fix = "the expression ends too soon", "complete it, and close every bracket"
@@ -45,7 +45,7 @@ func (c *compiler) syntaxError(err *file.Error) {
 	case strings.Contains(err.Message, "not terminated"):
 		message, fix = "the text has no closing quote", "close it with the quote that opens it"
 	default:
-		fix = habitFix(string(c.source[offset:]))
+		message, fix = tokenName.ReplaceAllString(err.Message, "$1"), habitFix(string(c.source[offset:]))
 	}
 	c.errorAt(offset, codeSyntax, "%s", message).Fix("%s", fix)
 }

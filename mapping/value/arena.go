@@ -1,5 +1,7 @@
 package value
 
+import "slices"
+
 const (
 	smallestSlab = 64
 	largestSlab  = 1 << 16
@@ -35,7 +37,7 @@ func (a *Arena) Keep(b []byte) []byte {
 	case len(b) < largestSlab: // append moved it to the heap: have more room next time
 		a.bytes = make([]byte, 0, nextSlab(cap(a.bytes), len(b)))
 	}
-	return b[:len(b):len(b)]
+	return slices.Clip(b)
 }
 
 // Values lends an empty slice with room for n values.

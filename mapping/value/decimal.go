@@ -145,7 +145,7 @@ func (v Value) significand(buffer []byte) (digits []byte, point int, negative bo
 		digits, point, negative = strconv.AppendUint(buffer, magnitude(v.num), 10), -int(v.scale), v.num < 0
 	} else {
 		d := v.long()
-		digits, point, negative = append(buffer, d.Coeff.String()...), int(d.Exponent), d.Negative
+		digits, point, negative = d.Coeff.Append(buffer, 10), int(d.Exponent), d.Negative
 	}
 	point += len(digits)
 	for len(digits) > 0 && digits[len(digits)-1] == '0' {

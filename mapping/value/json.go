@@ -29,6 +29,9 @@ func ofResult(r gjson.Result) (Value, error) {
 	case gjson.Number:
 		return parseDecimal(r.Raw)
 	case gjson.String:
+		if len(r.Str)+len(`""`) < len(r.Raw) && strings.Contains(r.Str, "\uFFFD") && hasLoneSurrogate(r) {
+			return Value{}, Error("a JSON string holds half of a surrogate pair")
+		}
 		return OfString(r.Str), nil
 	case gjson.JSON:
 		v := OfString(r.Raw)
@@ -37,6 +40,12 @@ func ofResult(r gjson.Result) (Value, error) {
 	default:
 		return Value{}, nil
 	}
+}
+
+// hasLoneSurrogate tells whether reading a string has made more replacement characters than its source has.
+func hasLoneSurrogate(r gjson.Result) bool {
+	source := strings.ToLower(strings.ReplaceAll(r.Raw, `\\`, " "))
+	return strings.Count(r.Str, "\uFFFD") > strings.Count(source, "\uFFFD")+strings.Count(source, `\ufffd`)
 }
 
 // Unwrap gives what a whole JSON column holds, if that is no object or array. Any other value comes back unchanged.

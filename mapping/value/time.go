@@ -24,19 +24,19 @@ const (
 	errBelowMicrosecond Error = "the time is finer than a microsecond"
 )
 
-// OfDate makes the Date so many days after 1970-01-01.
-func OfDate(days int32) Value { return Value{kind: Date, num: int64(days)} }
+// ofDate makes the Date so many days after 1970-01-01.
+func ofDate(days int32) Value { return Value{kind: Date, num: int64(days)} }
 
-// OfTime makes the Time so many microseconds after midnight.
-func OfTime(micros int64) Value { return Value{kind: Time, num: micros} }
+// ofTime makes the Time so many microseconds after midnight.
+func ofTime(micros int64) Value { return Value{kind: Time, num: micros} }
 
-// OfUnixMicros makes a Timestamp or an Instant.
-func OfUnixMicros(kind Kind, micros int64) Value {
+// ofUnixMicros makes a Timestamp or an Instant.
+func ofUnixMicros(kind Kind, micros int64) Value {
 	return Value{kind: kind, num: max(micros, epochMicros-infinity) - epochMicros}
 }
 
 // OfInstant makes an Instant, dropping what is finer than a microsecond.
-func OfInstant(t time.Time) Value { return OfUnixMicros(Instant, t.UnixMicro()) }
+func OfInstant(t time.Time) Value { return ofUnixMicros(Instant, t.UnixMicro()) }
 
 // Days gives a Date as days since 1970-01-01.
 func (v Value) Days() (int32, error) {
@@ -169,7 +169,7 @@ func Ratio(a, b Value) (Value, error) { return Divide(OfInt(a.num), OfInt(b.num)
 
 // FromUnix gives the Instant that is an Int or a Decimal of seconds after 1970.
 func FromUnix(seconds Value) (Value, error) {
-	return fromMicros(OfUnixMicros(Instant, 0), seconds, 6)
+	return fromMicros(ofUnixMicros(Instant, 0), seconds, 6)
 }
 
 // ToUnix gives the seconds from 1970 to an Instant, as a Decimal.

@@ -19,14 +19,14 @@ func (c *calendar) value(kind Kind) (Value, error) {
 		return Value{}, ErrNoSuchDate
 	}
 	if kind == Time {
-		return OfTime(micros), nil
+		return ofTime(micros), nil
 	}
 	midnight := time.Date(int(c.year), time.Month(c.month), int(c.day), 0, 0, 0, 0, time.UTC)
 	if c.month < 1 || c.month > 12 || c.day < 1 || c.day > 28 && midnight.Day() != int(c.day) {
 		return Value{}, ErrNoSuchDate
 	}
 	if kind == Date {
-		return OfDate(0).shift(midnight.Unix() / secondsPerDay)
+		return ofDate(0).shift(midnight.Unix() / secondsPerDay)
 	}
 	return moment(kind, midnight.Unix()/secondsPerDay, micros)
 }

@@ -60,7 +60,7 @@ func TestAValueIsWrittenOnlyIntoAColumnThatItFits(t *testing.T) {
 		{OfInt(32768), change.Type{OID: pgtype.Int2OID}, "", ErrOverflow},
 		{OfDecimal(15, 1), change.Type{OID: pgtype.Int4OID}, "", ErrNotWhole},
 		{OfInt(16777217), change.Type{OID: pgtype.Float4OID}, "", ErrInexactFloat},
-		{OfDate(0), change.Type{OID: pgtype.TimestampOID}, "1970-01-01 00:00:00", nil},
+		{ofDate(0), change.Type{OID: pgtype.TimestampOID}, "1970-01-01 00:00:00", nil},
 		{OfString("a"), change.Type{OID: pgtype.JSONBOID}, `"a"`, nil},
 	} {
 		got, err := AppendPostgres(nil, c.v, c.to)
@@ -153,7 +153,7 @@ func anyValue(t *rapid.T) Value {
 	case 5:
 		return OfString(rapid.StringMatching("[\x00\x01a]{0,3}").Draw(t, "text"))
 	case 6:
-		return OfUnixMicros(Timestamp, rapid.Int64().Draw(t, "micros"))
+		return ofUnixMicros(Timestamp, rapid.Int64().Draw(t, "micros"))
 	default:
 		return Value{}
 	}
@@ -180,7 +180,7 @@ func TestEqualValuesShareOneStableKey(t *testing.T) {
 		"217f9f":                             {OfDecimal(-5, 1), OfFloat(-0.5, 64)},
 		"22":                                 {OfInt(0), mustParse(t, "-0e5", Decimal)},
 		"306100ff0001":                       {OfString("a\x00"), mustParse(t, `"a\u0000"`, JSON)},
-		"4080000000000000018000000000000000": {OfDate(1), mustParse(t, "1970-01-02T00:00", Timestamp)},
+		"4080000000000000018000000000000000": {ofDate(1), mustParse(t, "1970-01-02T00:00", Timestamp)},
 		"501001fe01":                         {OfList([]Value{OfBool(true), {}}), mustParse(t, "[true, null]", JSON)},
 		"fe":                                 {{}},
 	} {
