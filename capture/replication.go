@@ -38,13 +38,26 @@ func (r *Replication) Close() {
 func (r *Replication) TryLock(ctx context.Context) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	hash := fnv.New64a()
-	hash.Write([]byte(r.source.slot))
-	results, err := r.conn.Exec(ctx, fmt.Sprintf("SELECT pg_catalog.pg_try_advisory_lock('%d'::bigint)", int64(hash.Sum64()))).ReadAll()
+	results, err := r.conn.Exec(ctx, fmt.Sprintf("SELECT pg_catalog.pg_try_advisory_lock('%d'::bigint)", r.source.lockKey())).ReadAll()
 	if err != nil {
 		return false, r.source.failure(err)
 	}
 	return string(results[0].Rows[0][0]) == "t", nil
+}
+
+// Locked tells whether some process holds the lock of TryLock.
+func (s *Source) Locked(ctx context.Context) (locked bool, err error) {
+	err = scan(ctx, s.pool, `
+		SELECT true FROM pg_locks
+		WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1
+		  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`, []any{s.lockKey()}, &locked)
+	return locked, s.failure(err)
+}
+
+func (s *Source) lockKey() int64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(s.slot))
+	return int64(hash.Sum64())
 }
 
 // DropSlot drops the slot, if there is one.

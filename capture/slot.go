@@ -17,16 +17,18 @@ type Slot struct {
 	Active    bool
 	Lost      bool // the server has invalidated it
 	Confirmed change.LSN
-	Retained  int64 // bytes of WAL that it holds
+	Retained  int64      // bytes of WAL that it holds
+	Head      change.LSN // how far the server has written
 }
 
 // Slot reads the slot's state. One of the same name in another database does not count.
 func (s *Source) Slot(ctx context.Context) (slot Slot, err error) {
 	err = scan(ctx, s.pool, `
 		SELECT true, active, wal_status IS NOT DISTINCT FROM 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
-		       coalesce(confirmed_flush_lsn - '0/0', 0), coalesce(pg_current_wal_lsn() - restart_lsn, 0)
+		       coalesce(confirmed_flush_lsn - '0/0', 0), coalesce(pg_current_wal_lsn() - restart_lsn, 0),
+		       pg_current_wal_flush_lsn() - '0/0'
 		FROM pg_replication_slots s WHERE slot_name = $1 AND database = current_database()`,
-		[]any{s.slot}, &slot.Exists, &slot.Active, &slot.Lost, (*uint64)(&slot.Confirmed), &slot.Retained)
+		[]any{s.slot}, &slot.Exists, &slot.Active, &slot.Lost, (*uint64)(&slot.Confirmed), &slot.Retained, (*uint64)(&slot.Head))
 	return slot, s.failure(err)
 }
 

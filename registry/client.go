@@ -84,6 +84,15 @@ func httpClient(config *tls.Config) *http.Client {
 	}
 }
 
+// Ping fails unless the registry answers and takes the credentials, which need not be allowed to read its settings.
+func (c *Client) Ping(ctx context.Context) error {
+	err := c.api.Compatibility(ctx)[0].Err
+	if code := status(err); code == http.StatusForbidden || code == http.StatusNotFound {
+		return nil
+	}
+	return c.outside(err)
+}
+
 // Schema fetches the schema that an event's framing names.
 func (c *Client) Schema(ctx context.Context, id int) (*schemas.Contract, error) {
 	stored, err := c.api.SchemaByID(ctx, id)

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
 
+	"walmap/internal/health"
 	"walmap/internal/pipeline"
+	"walmap/internal/preflight"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -30,6 +33,13 @@ one ends. SIGTERM ends it with 0. It logs to standard error, as JSON with --form
 				logs = bars
 			}
 			service.Log = a.logger(logs)
+			if p.Settings.HTTP != "" && preflight.SettingsFindings(p).Err() == nil {
+				server, err := serveHealth(command.Context(), service)
+				if err != nil {
+					return err
+				}
+				defer server.Close()
+			}
 			if untilCaughtUp {
 				return service.RunUntilCaughtUp(command.Context())
 			}
@@ -39,6 +49,22 @@ one ends. SIGTERM ends it with 0. It logs to standard error, as JSON with --form
 	command.Flags().BoolVar(&untilCaughtUp, "until-caught-up", false,
 		"exit once every load and replay, and all that was committed before the start, is published")
 	return a.withFormat(command)
+}
+
+func serveHealth(ctx context.Context, service *pipeline.Pipeline) (*health.Server, error) {
+	registry, err := service.Project.Registry()
+	if err != nil {
+		return nil, err
+	}
+	settings := service.Project.Settings
+	server, err := health.Serve(ctx, health.Config{
+		Address: settings.HTTP, Pipeline: settings.Name, Version: versionText(), MaxLag: settings.MaxLag,
+		Health: service.Health, PingRegistry: registry.Ping,
+	})
+	if err == nil {
+		service.Log.Info("serving /healthz, /readyz and /metrics", "address", server.Address())
+	}
+	return server, err
 }
 
 func (a *app) logger(to io.Writer) *slog.Logger {

@@ -26,7 +26,7 @@ const (
 	CopyPrefix    = "copy/"
 	StatePrefix   = "state-rule/"
 	SkipPrefix    = "skip/"
-	SkippedPrefix = "skipped/" // the record of each halt that was skipped, which nothing reads back
+	SkippedPrefix = "skipped/" // the record of each halt that was skipped, which only `status` reads
 	LoadPrefix    = "load/"
 	ReplayPrefix  = "replay/"
 )

@@ -80,6 +80,9 @@ func (s *session) lead(ctx context.Context) error {
 		if err := sleep(ctx, standbyPoll); err != nil {
 			return err
 		}
+		if err := s.Cluster.Ping(ctx); err != nil { // a standby that could not take over is not ready
+			return err
+		}
 	}
 }
 
