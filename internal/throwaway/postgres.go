@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/jackc/pgx/v5"
+
 	"walmap/internal/fault"
 )
 
@@ -33,7 +35,6 @@ var defaultSettings = map[string]string{
 	"listen_addresses":        loopback,
 	"unix_socket_directories": "",
 	"wal_level":               "logical",
-	"password_encryption":     "scram-sha-256", // not the default before 14
 	"max_replication_slots":   "64",
 	"max_wal_senders":         "64",
 	"shared_buffers":          "64MB",
@@ -85,6 +86,12 @@ func StartPostgres(ctx context.Context, options PostgresOptions) (_ *Postgres, e
 	if err = pg.initialize(options); err == nil {
 		err = pg.startOnFreePort(ctx)
 	}
+	if err == nil {
+		err = pg.administer(ctx, func(conn *pgx.Conn) error { // PostgreSQL 13's initdb would cut the verifier short
+			_, err := conn.Exec(ctx, "ALTER ROLE CURRENT_USER PASSWORD '"+verifier(pg.Password)+"'")
+			return err
+		})
+	}
 	if err != nil {
 		return nil, errors.Join(err, pg.Close())
 	}
@@ -92,7 +99,7 @@ func StartPostgres(ctx context.Context, options PostgresOptions) (_ *Postgres, e
 }
 
 func (pg *Postgres) initialize(options PostgresOptions) error {
-	if err := pg.folder.write("password", verifier(pg.Password)); err != nil {
+	if err := pg.folder.write("password", pg.Password); err != nil {
 		return err
 	}
 	err := pg.runAsOwner("initdb", "--pgdata=data", "--username="+superuser, "--pwfile=password", "--auth=scram-sha-256",
