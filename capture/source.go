@@ -125,6 +125,8 @@ func (s *Source) pinSettings() {
 		// Reads fail where a policy would thin them, and take as long as they take.
 		"row_security": "off", "statement_timeout": "0", "lock_timeout": "0", "idle_in_transaction_session_timeout": "0",
 		"default_transaction_isolation": "read committed", "jit": "off",
+		// No commit of walmap's own waits for a standby.
+		"synchronous_commit": "local",
 		// The server lets go of a machine that has died.
 		"tcp_keepalives_idle": "15", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
 		"wal_sender_timeout": strconv.FormatInt(s.senderTimeout.Milliseconds(), 10),
