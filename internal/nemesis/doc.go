@@ -1,0 +1,2 @@
+// Package nemesis holds only tests: a checker for each delivery guarantee, and seeded faults to run them under.
+package nemesis
