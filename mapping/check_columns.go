@@ -118,7 +118,8 @@ func (c *checker) settleConversions(col *column, d *declaration, known bool) boo
 		if known && !value.Assignable(conv.convert.Type, col.Type) {
 			c.found.Add(conv.convert.text.At, codeBadConversion, "column %s is %s, but this gives %s",
 				col.Name, spell(col.Type), conv.convert.Type).
-				Fix("convert `it` as the migration's USING clause does")
+				Fix("convert `it` as the migration's USING clause does").
+				Fix("if that migration is still to come, name the type that the column has now: %s", yamlKey(col.Type.Name))
 		}
 	}
 	return known

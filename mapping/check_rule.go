@@ -47,7 +47,7 @@ func (m *mappingCheck) checkRule(entry *spec.Rule) {
 	r.checkKey(scope)
 	r.checkHeaders(scope)
 	r.Contract = m.contract(entry.Contract)
-	r.value, r.Fields = filling{r, "field", &r.valueFormulas, "", scope}.whole(r.Contract, &r.SchemaID, entry.Fields)
+	r.value, r.Fields = filling{r, "field", &r.valueFormulas, "", scope}.whole(r.Contract, &r.schemaID, entry.Fields)
 	r.checkUsage()
 	r.checkTriggers()
 }
@@ -82,7 +82,7 @@ func (r *ruleCheck) checkKey(scope expr.Scope) {
 	key := r.entry.Key
 	if key.Fields != nil {
 		r.KeyContract = r.contract(key.Contract)
-		r.key, r.KeyFields = filling{r, "key field", &r.keyFormulas, "", scope}.whole(r.KeyContract, &r.KeySchemaID, key.Fields)
+		r.key, r.KeyFields = filling{r, "key field", &r.keyFormulas, "", scope}.whole(r.KeyContract, &r.keySchemaID, key.Fields)
 		return
 	}
 	f := r.compile(expr.CompileText, "key", key.Expression, scope)

@@ -135,12 +135,9 @@ events:
 	for _, use := range program.Uses() {
 		subjects = append(subjects, use.Subject)
 	}
-	program.SetSchemaIDs([]int{7, 8, 9})
-	log, now := program.Rules[0], program.Rules[1]
 
 	same(t, program.Topics, []mapping.Topic{{Name: "log"}, {Name: "now", State: true}})
 	same(t, subjects, []string{"log-Counted", "now-value", "now-key"})
-	same(t, []int{log.SchemaID, now.SchemaID, now.KeySchemaID}, []int{7, 8, 9})
 }
 
 func TestOnTruncateConcernsRulesThatSeeDeletes(t *testing.T) {

@@ -54,7 +54,7 @@ func (r *ruleCheck) nameSubjects() {
 		r.Subject = registry.Subject(chosen, r.Topic, r.Contract.Name, false)
 	}
 	if r.KeyContract != nil {
-		r.KeySubject = registry.Subject(chosen, r.Topic, r.KeyContract.Name, true)
+		r.keySubject = registry.Subject(chosen, r.Topic, r.KeyContract.Name, true)
 	}
 }
 
@@ -68,35 +68,5 @@ func (r *ruleCheck) checkSubjects(taken map[string]*schemas.Contract) {
 			continue
 		}
 		taken[use.Subject] = use.Contract
-	}
-}
-
-// Uses gives the contracts that rules publish, under their subjects.
-func (p *Program) Uses() []registry.Use {
-	var uses []registry.Use
-	for _, r := range p.Rules {
-		uses = append(uses, r.uses()...)
-	}
-	return uses
-}
-
-func (r *Rule) uses() []registry.Use {
-	var uses []registry.Use
-	if r.Subject != "" {
-		uses = append(uses, registry.Use{Subject: r.Subject, Contract: r.Contract})
-	}
-	if r.KeySubject != "" {
-		uses = append(uses, registry.Use{Subject: r.KeySubject, Contract: r.KeyContract})
-	}
-	return uses
-}
-
-// SetSchemaIDs takes the registry's id for each of Uses. It must come before any Fire.
-func (p *Program) SetSchemaIDs(ids []int) {
-	for _, r := range p.Rules {
-		r.SchemaID, ids = ids[0], ids[1:]
-		if r.KeyContract != nil {
-			r.KeySchemaID, ids = ids[0], ids[1:]
-		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"walmap/capture/change"
 	"walmap/mapping/value"
+	"walmap/registry"
 )
 
 // Program is a checked project. Once its rules have their schema ids it is immutable.
@@ -46,6 +47,36 @@ func (p *Program) Needs() []change.Need {
 		}
 	}
 	return needs
+}
+
+// Uses gives the contracts that rules publish, under their subjects.
+func (p *Program) Uses() []registry.Use {
+	var uses []registry.Use
+	for _, r := range p.Rules {
+		uses = append(uses, r.uses()...)
+	}
+	return uses
+}
+
+func (r *Rule) uses() []registry.Use {
+	var uses []registry.Use
+	if r.Subject != "" {
+		uses = append(uses, registry.Use{Subject: r.Subject, Contract: r.Contract})
+	}
+	if r.keySubject != "" {
+		uses = append(uses, registry.Use{Subject: r.keySubject, Contract: r.KeyContract})
+	}
+	return uses
+}
+
+// SetSchemaIDs takes the registry's id for each of Uses. It must come before any Fire.
+func (p *Program) SetSchemaIDs(ids []int) {
+	for _, r := range p.Rules {
+		r.schemaID, ids = ids[0], ids[1:]
+		if r.KeyContract != nil {
+			r.keySchemaID, ids = ids[0], ids[1:]
+		}
+	}
 }
 
 // Table is a table in use. Its rows are passed as one value for each of its Slots, whatever their layout in the log.

@@ -19,10 +19,7 @@ type Rule struct {
 
 	Contract    *schemas.Contract
 	KeyContract *schemas.Contract // nil for a key of text
-	Subject     string
-	KeySubject  string
-	SchemaID    int // see Program.SetSchemaIDs
-	KeySchemaID int
+	Subject     string            // of the Contract, in the registry
 
 	On             Triggers
 	PerTransaction bool
@@ -35,6 +32,9 @@ type Rule struct {
 	Reads []ColumnRef // every column that its events depend on
 
 	Fields, KeyFields []*Field // as the mapping lists them
+
+	keySubject            string
+	schemaID, keySchemaID int // see Program.SetSchemaIDs
 
 	each    *formula
 	element expr.Variable

@@ -98,7 +98,10 @@ type outcomes struct {
 }
 
 func (o *outcomes) reset() {
-	if len(o.list) > 1 {
+	const largestReused = 1024 // clearing costs as much as the map has ever held
+	if len(o.list) > largestReused {
+		o.byKey = nil
+	} else if len(o.list) > 1 {
 		clear(o.byKey)
 	}
 	o.known, o.list = false, o.list[:0]
