@@ -2,9 +2,6 @@ package engine_test
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,7 +18,7 @@ type bench struct {
 	*engine.Engine
 	tb        testing.TB
 	events    int
-	logged    int // bytes of changelog
+	log       func(key, value []byte) error
 	lsn       change.LSN
 	behind    state.Mark
 	dir       string
@@ -30,12 +27,12 @@ type bench struct {
 
 func (b *bench) Event(*mapping.Event) error          { b.events++; return nil }
 func (b *bench) DeadLetter(*deadletter.Letter) error { return errors.ErrUnsupported }
-func (b *bench) Changelog(k, v []byte) error         { b.logged += len(k) + len(v); return nil }
+func (b *bench) Changelog(k, v []byte) error         { return b.log(k, v) }
 func (b *bench) Reached(engine.Step) error           { return nil }
 
 func newBench(tb testing.TB, s schema, mappings ...string) *bench {
 	tb.Helper()
-	b := &bench{tb: tb, dir: tb.TempDir(), relations: s.leaves}
+	b := &bench{tb: tb, dir: tb.TempDir(), relations: s.leaves, log: func(_, _ []byte) error { return nil }}
 	store := state.New(b.dir, epoch, state.MemoryLimit)
 	b.Engine = engine.New(engine.Config{Program: s.compile(tb, mappings), Output: b, Store: store, ScratchDir: b.dir})
 	tb.Cleanup(func() { must(tb, errors.Join(b.Close(), store.Close())) })
@@ -91,16 +88,6 @@ func (b *bench) keep(leaf, row string, count int, numbers func(n int) []int) {
 	for n := range count {
 		b.check(b.Keep(b.Program.Table(public(leaf)), t.with(numbers(n)...)))
 		b.seal(n)
-	}
-}
-
-// reportPeak reports the most memory that the process has held, so such a benchmark is best run by itself.
-func reportPeak(b *testing.B) {
-	b.Helper()
-	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
-	if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); found != nil {
-		kib, _ := strconv.ParseFloat(string(found[1]), 64)
-		b.ReportMetric(kib/1024, "peak-MiB")
 	}
 }
 
@@ -163,56 +150,4 @@ func BenchmarkOrder(b *testing.B) {
 			same(b, e.events, b.N)
 		})
 	}
-}
-
-// BenchmarkStoredRows joins each event to a random one of so many stored rows.
-func BenchmarkStoredRows(b *testing.B) {
-	for _, count := range []int{1e6, 1e7} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			e := newBench(b, shop, mapped("hdr", customerJoin, "out; on: insert; buyer.name + buyer.memo"))
-			b.ResetTimer()
-			e.keep("cust", "0|0|of 12 Harbour Road, Rotterdam", count, func(n int) []int { return []int{n, n * 7919} })
-			load := b.Elapsed()
-			order := e.template(change.Insert, "hdr", "", "0|0|ref|N")
-			for n := 0; b.Loop(); n++ {
-				e.begin()
-				e.check(e.Change(order.with(n, n*611953%count)))
-				e.commit()
-			}
-			b.ReportMetric(load.Seconds(), "load-s")
-			b.ReportMetric(float64(e.logged/count), "changelog-B/row")
-			reportPeak(b)
-		})
-	}
-}
-
-func BenchmarkGigabyteTransaction(b *testing.B) {
-	const rows = 2_500_000
-	e := newBench(b, desk, mapped("ticket", "key: row.id", "out; on: state; row.ref + row.status"))
-	text := strings.Repeat("x", 200)
-	update := e.template(change.Update, "ticket", "0|"+text+"|new", "0|"+text+"|paid")
-	for b.Loop() {
-		e.begin()
-		for n := range rows {
-			e.check(e.Change(update.with(n * 611953 % rows)))
-		}
-		e.commit()
-	}
-	same(b, e.events, b.N*rows)
-	reportPeak(b)
-}
-
-func BenchmarkFanOutToAMillion(b *testing.B) {
-	const documents = 1_000_000
-	e := newBench(b, shop, mapped("hdr", customerJoin, "out; on: state; row.ref + buyer.name"))
-	e.keep("hdr", "0|1|ref|N", documents, func(n int) []int { return []int{n} })
-	rename := e.template(change.Insert, "cust", "", "1|0|~")
-	for n := 0; b.Loop(); n++ {
-		e.begin()
-		e.check(e.Change(rename.with(1, n)))
-		e.commit()
-		rename.Op = change.Update
-	}
-	same(b, e.events, b.N*documents)
-	reportPeak(b)
 }

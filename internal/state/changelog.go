@@ -27,7 +27,7 @@ func (s *Store) Restore(key, value []byte) (current bool, err error) {
 	}
 	value, complete, err := s.joiner.Add(key, value)
 	key = parts.Key(key[len(s.header):])
-	if err != nil || len(key) < 1+len(tableID{}) || key[0] != rowSpace && key[0] != layoutSpace {
+	if err != nil || len(key) < shelfLen || key[0] != rowSpace && key[0] != layoutSpace {
 		return false, fmt.Errorf("reading the changelog topic: %w", parts.ErrMalformed)
 	}
 	if !complete {
@@ -81,5 +81,5 @@ func (t *Table) follow(key, value []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	return t.reindex(key[1+len(t.id):], was, row)
+	return t.reindex(key[shelfLen:], was, row)
 }

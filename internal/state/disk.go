@@ -30,10 +30,12 @@ type disk struct {
 	// Making an iterator costs more than moving one, and moving it a short way least of all. So they are kept until
 	// the next write, and chosen by how the key starts.
 	cursors [32]*pebble.Iterator
+	memo    memo
+	shelved bool // its keys start with few different shelves
 }
 
 // openDisk starts afresh if told to, or if the files do not open.
-func openDisk(folder string, afresh bool) (*disk, error) {
+func openDisk(folder string, afresh, shelved bool) (*disk, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, fmt.Errorf("making the state folder (set state_dir to one that walmap may write): %w", err)
 	}
@@ -41,7 +43,7 @@ func openDisk(folder string, afresh bool) (*disk, error) {
 	if err != nil {
 		return nil, fmt.Errorf("locking %s (give each walmap process a state_dir of its own): %w", folder, err)
 	}
-	d := &disk{folder: folder, lock: lock}
+	d := &disk{folder: folder, lock: lock, shelved: shelved}
 	if !afresh && d.open() == nil {
 		return d, nil
 	}
@@ -61,14 +63,14 @@ func (d *disk) open() (err error) {
 		MemTableSize:                memtableBytes,
 		MemTableStopWritesThreshold: 8,
 		DisableWAL:                  true, // Kafka is the log
-		FormatMajorVersion:          pebble.FormatColumnarBlocks,
+		FormatMajorVersion:          pebble.FormatMinSupported,
 		MaxOpenFiles:                256,
 		Logger:                      quiet{},
 		EventListener:               &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) { d.damaged.Store(true) }},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.SnappyCompression }
-	options.TargetFileSizes[0] = 8 << 20
+	d.memo.clear()
 	d.db, err = pebble.Open(d.files(), options)
 	return err
 }
@@ -132,6 +134,11 @@ func (d *disk) dropCursors() {
 
 // get gives nil for a missing key, and otherwise bytes that last until the next read.
 func (d *disk) get(key []byte) ([]byte, error) {
+	if d.shelved && len(key) >= shelfLen {
+		if s, err := d.shelf(key); s == nil {
+			return nil, err
+		}
+	}
 	cursor, err := d.cursor(key)
 	if err != nil {
 		return nil, err
@@ -143,6 +150,14 @@ func (d *disk) get(key []byte) ([]byte, error) {
 	return present(cursor.Value()), nil
 }
 
+func (d *disk) read(into *page, from, to []byte) error {
+	cursor, err := d.cursor(from)
+	if err != nil {
+		return err
+	}
+	return d.failure(into.read(cursor, from, to))
+}
+
 // write applies all that fill adds to a batch, or none of it.
 func (d *disk) write(fill func(*pebble.Batch) error) error {
 	batch := d.db.NewBatch()
@@ -151,6 +166,9 @@ func (d *disk) write(fill func(*pebble.Batch) error) error {
 		return err
 	}
 	d.dropCursors()
+	if err := d.memo.forget(batch); err != nil {
+		return err
+	}
 	return d.failure(batch.Commit(pebble.NoSync))
 }
 

@@ -27,8 +27,9 @@ func (t *Table) Find(side Side, index int, key []byte, visit func(rowKey []byte)
 		return err
 	}
 	t.entry = append(t.indexPrefix(t.entry, indexSpace, index), key...)
-	start := len(t.entry)
-	return t.store.scan(t.store.view(side), t.entry, func(entry, _ []byte) error { return visit(entry[start:]) })
+	start, v := len(t.entry), t.store.view(side)
+	v.popular = true
+	return t.store.scan(v, t.entry, func(entry, _ []byte) error { return visit(entry[start:]) })
 }
 
 func (t *Table) indexPrefix(dst []byte, space byte, index int) []byte {
@@ -83,7 +84,7 @@ func (t *Table) survey() error {
 	}
 	built := make([]bool, len(t.schema.Indexes))
 	err := t.store.scan(t.store.view(After), t.prefix(nil, builtSpace), func(key, _ []byte) error {
-		id := key[1+len(t.id):]
+		id := key[shelfLen:]
 		index := slices.IndexFunc(t.schema.Indexes, func(i Index) bool { return bytes.Equal(i.id[:], id) })
 		if index < 0 {
 			return t.dropIndexes(id)

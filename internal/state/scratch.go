@@ -29,7 +29,7 @@ func (s *Scratch) Put(key, value []byte) (err error) {
 		return nil
 	}
 	if s.disk == nil {
-		if s.disk, err = openDisk(s.folder, true); err != nil {
+		if s.disk, err = openDisk(s.folder, true, false); err != nil {
 			return err
 		}
 	}

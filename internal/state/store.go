@@ -80,7 +80,7 @@ func (s *Store) ready() (err error) {
 	if s.disk != nil {
 		return nil
 	}
-	if s.disk, err = openDisk(s.folder, false); err != nil {
+	if s.disk, err = openDisk(s.folder, false, true); err != nil {
 		return err
 	}
 	if version, err := s.Version(); err != nil || version == nil || s.rollBack() != nil {
@@ -110,7 +110,7 @@ func (s *Store) Wipe() (err error) {
 	if s.disk != nil {
 		return s.disk.wipe()
 	}
-	s.disk, err = openDisk(s.folder, true)
+	s.disk, err = openDisk(s.folder, true, true)
 	return err
 }
 

@@ -53,7 +53,7 @@ type Table struct {
 
 	key, value, entry, stale []byte
 	row                      change.Row
-	spare                    []*change.Row
+	spare                    spares[change.Row]
 }
 
 // Declare gives a table, and does no I/O. Indexes are built when it is first used, and those not declared are dropped.
@@ -106,20 +106,16 @@ func (t *Table) Scan(side Side, prefix []byte, visit RowVisitor) error {
 	if err := t.store.ready(); err != nil {
 		return err
 	}
-	if len(t.spare) == 0 {
-		t.spare = append(t.spare, new(change.Row))
-	}
-	cells := t.spare[len(t.spare)-1]
-	t.spare = t.spare[:len(t.spare)-1]
-	defer func() { t.spare = append(t.spare, cells) }()
-
-	t.key = append(t.prefix(t.key, rowSpace), prefix...)
-	return t.store.scan(t.store.view(side), t.key, func(key, value []byte) error {
+	cells := t.spare.take()
+	defer t.spare.give(cells)
+	v := t.store.view(side)
+	v.popular, t.key = true, append(t.prefix(t.key, rowSpace), prefix...)
+	return t.store.scan(v, t.key, func(key, value []byte) error {
 		row, err := t.decode(cells, value)
 		if err != nil {
 			return err
 		}
-		return visit(key[1+len(t.id):], row)
+		return visit(key[shelfLen:], row)
 	})
 }
 

@@ -7,10 +7,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-const (
-	latest    Mark = math.MaxUint64
-	pageBytes      = 32 << 10
-)
+const latest Mark = math.MaxUint64
 
 // Visitor is given each key and value of a scan, borrowed. It may read and write.
 type Visitor func(key, value []byte) error
@@ -18,14 +15,15 @@ type Visitor func(key, value []byte) error
 // layers is a sorted map that has its newest writes in memory, and the rest on disk.
 type layers struct {
 	overlay
-	disk  *disk   // nil until there is one
-	pages []*page // spare ones; scans nest
+	disk     *disk // nil until there is one
+	scanners spares[scanner]
 }
 
 // view says which writes a read sees.
 type view struct {
-	upTo   Mark             // of those in memory
-	frozen *pebble.Iterator // if set, it stands in for the disk
+	upTo    Mark             // of those in memory
+	frozen  *pebble.Iterator // if set, it stands in for the disk
+	popular bool             // the same prefix is likely to be read again
 }
 
 // get gives nil for a missing key, and otherwise bytes that last until the next read.
@@ -39,92 +37,105 @@ func (l *layers) get(key []byte) ([]byte, error) {
 	return l.disk.get(key)
 }
 
-// page holds copies of a scan's next keys and values, so that no iterator is in use while they are visited.
-type page struct {
-	data     []byte
-	ends     []int // of each key and each value
-	from, to []byte
-}
-
-func (p *page) add(key, value []byte) {
-	p.data = append(p.data, key...)
-	p.ends = append(p.ends, len(p.data), len(p.data)+len(value))
-	p.data = append(p.data, value...)
-}
-
-func (p *page) full() bool {
-	return len(p.data) >= pageBytes
+// scanner is one scan. It visits copies, a page at a time, so that no iterator is in use meanwhile.
+type scanner struct {
+	view
+	from, to       []byte
+	stored, merged page
 }
 
 // scan visits the keys that have a prefix, in order. The prefix starts with a letter.
 func (l *layers) scan(v view, prefix []byte, visit Visitor) error {
-	if len(l.pages) == 0 {
-		l.pages = append(l.pages, &page{})
-	}
-	p := l.pages[len(l.pages)-1]
-	l.pages = l.pages[:len(l.pages)-1]
-	defer func() { l.pages = append(l.pages, p) }()
-
-	p.from, p.to = append(p.from[:0], prefix...), successor(p.to[:0], prefix)
-	for {
-		if err := l.fill(v, p); err != nil {
+	s := l.scanners.take()
+	defer l.scanners.give(s)
+	s.view, s.from, s.to = v, append(s.from[:0], prefix...), successor(s.to[:0], prefix)
+	for ; ; s.popular = false {
+		stored, err := l.readStored(s)
+		if err != nil {
 			return err
 		}
-		var key []byte
-		for i, start := 0, 0; i < len(p.ends); i, start = i+2, p.ends[i+1] {
-			key = p.data[start:p.ends[i]:p.ends[i]]
-			if err := visit(key, p.data[p.ends[i]:p.ends[i+1]]); err != nil {
+		last := l.merge(s, &stored)
+		if last != nil {
+			s.from = append(append(s.from[:0], last...), 0)
+		}
+		for i := range s.merged.len() {
+			if err := visit(s.merged.at(i)); err != nil {
 				return err
 			}
 		}
-		if !p.full() {
+		if last == nil {
 			return nil
 		}
-		p.from = append(append(p.from[:0], key...), 0)
 	}
 }
 
-// fill merges memory and disk into the page, until it is full or the range ends.
-func (l *layers) fill(v view, p *page) (err error) {
-	p.data, p.ends = p.data[:0], p.ends[:0]
-	cursor := v.frozen
-	if cursor == nil && l.disk != nil {
-		if cursor, err = l.disk.cursor(p.from); err != nil {
-			return err
+func (l *layers) readStored(s *scanner) (stored page, err error) {
+	switch {
+	case l.disk == nil:
+		return page{}, nil
+	case s.frozen != nil:
+		err = l.disk.failure(s.stored.read(s.frozen, s.from, s.to))
+	case s.popular:
+		return l.disk.recall(&s.stored, s.from, s.to)
+	default:
+		err = l.disk.read(&s.stored, s.from, s.to)
+	}
+	return s.stored, err
+}
+
+// merge lays what is in memory over a page from the disk. It gives the last key that it took, unless the range ended.
+func (l *layers) merge(s *scanner, stored *page) (last []byte) {
+	s.merged.reset()
+	next := 0
+	// takeStored takes the stored keys below a limit, passes over one that equals it, and tells whether to go on.
+	takeStored := func(limit []byte) bool {
+		for ; next < stored.len() && !s.merged.full(); next++ {
+			key, value := stored.at(next)
+			if order := bytes.Compare(key, limit); order >= 0 {
+				next += 1 - order
+				return true
+			}
+			s.merged.add(key, value)
+			last = key
 		}
+		return !s.merged.full() && !stored.full()
 	}
-	onDisk := false
-	if cursor != nil {
-		cursor.SetBounds(p.from, p.to)
-		onDisk = cursor.SeekGE(p.from)
-	}
-	takeDiskBelow := func(limit []byte) {
-		for ; onDisk && !p.full() && bytes.Compare(cursor.Key(), limit) < 0; onDisk = cursor.Next() {
-			p.add(cursor.Key(), cursor.Value())
-		}
-	}
-	l.tree.AscendHint(version{key: p.from}, func(last version) bool {
-		if bytes.Compare(last.key, p.to) >= 0 {
+	l.tree.AscendHint(version{key: s.from}, func(v version) bool {
+		if bytes.Compare(v.key, s.to) >= 0 {
 			return false
 		}
-		if takeDiskBelow(last.key); p.full() {
+		seen := v.asOf(s.upTo)
+		if seen == nil {
+			return true
+		}
+		if !takeStored(seen.key) {
 			return false
 		}
-		if seen := last.asOf(v.upTo); seen != nil {
-			if onDisk && bytes.Equal(cursor.Key(), seen.key) {
-				onDisk = cursor.Next()
-			}
-			if seen.value != nil {
-				p.add(seen.key, seen.value)
-			}
+		if last = seen.key; seen.value != nil {
+			s.merged.add(seen.key, seen.value)
 		}
 		return true
 	}, &l.hint)
-	if cursor == nil {
+	if takeStored(s.to) {
 		return nil
 	}
-	takeDiskBelow(p.to)
-	return l.disk.failure(cursor.Error())
+	return last
+}
+
+// spares holds things to be used again, by calls that nest.
+type spares[T any] []*T
+
+func (s *spares[T]) take() *T {
+	if len(*s) == 0 {
+		return new(T)
+	}
+	spare := (*s)[len(*s)-1]
+	*s = (*s)[:len(*s)-1]
+	return spare
+}
+
+func (s *spares[T]) give(spare *T) {
+	*s = append(*s, spare)
 }
 
 // successor appends the first key that is above all those with this prefix.
