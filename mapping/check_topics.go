@@ -36,8 +36,10 @@ func (c *checker) checkTopics() {
 		}
 		byID[r.ID()] = cmp.Or(twin, r)
 	}
+	unread := slices.ContainsFunc(c.Mappings, func(m *spec.Mapping) bool { return len(m.Rules) == 0 }) ||
+		slices.ContainsFunc(c.rules, func(r *ruleCheck) bool { return r.entry.Topic.Faulty })
 	for _, name := range slices.Sorted(maps.Keys(c.Settings.Topics)) {
-		if first[name] == nil && len(first) > 0 && !slices.ContainsFunc(c.rules, func(r *ruleCheck) bool { return r.entry.Topic.Faulty }) {
+		if first[name] == nil && len(first) > 0 && !unread {
 			c.found.Warn(c.Settings.Topics[name].At, codeUnusedTopic, "no rule publishes to topic %s, so these settings do nothing", name).
 				Suggest(name, slices.Collect(maps.Keys(first)))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -99,6 +100,10 @@ func (f *file) reportSyntax(bad *json.SyntaxError) {
 		found.Fix(`use straight double quotes (")`)
 	case strings.ContainsRune("]}", culprit) && strings.HasSuffix(strings.TrimSpace(f.text[:offset]), ","):
 		found.Fix("remove the comma before %c", culprit)
+	case culprit == '`':
+		found.Fix("remove the lines of the Markdown code fence")
+	case unicode.Is(unicode.Zs, culprit) && culprit != ' ':
+		found.Fix("replace this no-break or other special space with an ordinary one")
 	case culprit == 0:
 		found.Fix("save the file as UTF-8")
 	default:

@@ -97,7 +97,8 @@ func Write(p *project.Project, folder string) (*Report, error) {
 
 func describe(p *project.Project) (*catalogue, error) {
 	program, found := mapping.Check(mapping.Input{Settings: p.Settings, Mappings: p.Mappings, Contracts: p.Contracts})
-	if err := append(found, p.Findings...).Err(); err != nil {
+	tests, inTests := p.Tests()
+	if err := slices.Concat(p.Findings, found, inTests).Err(); err != nil {
 		return nil, err
 	}
 	events, topics, checked := map[string]*event{}, map[string]*topic{}, program.Rules
@@ -120,7 +121,7 @@ func describe(p *project.Project) (*catalogue, error) {
 		}
 	}
 	c := &catalogue{Name: p.Settings.Name, Events: byKey(events), Topics: byKey(topics)}
-	families, expected := versions(p.Contracts, events), expectedValues(p)
+	families, expected := versions(p.Contracts, events), expectedValues(tests)
 	for _, e := range c.Events {
 		var family string
 		family, e.Version = splitVersion(e.Name)

@@ -10,16 +10,14 @@ import (
 
 	"github.com/hamba/avro/v2"
 
-	"walmap/internal/project"
 	"walmap/mapping/encode"
 	"walmap/mapping/spec"
 	"walmap/schemas"
 )
 
-// expectedValues gives for each contract the fullest value that a test expects. Faulty tests are for `check` to report.
-func expectedValues(p *project.Project) map[string]*spec.Constant {
+// expectedValues gives for each contract the fullest value that a test expects.
+func expectedValues(files []*spec.TestFile) map[string]*spec.Constant {
 	values := map[string]*spec.Constant{}
-	files, _ := p.Tests()
 	for _, file := range files {
 		for _, test := range file.Tests {
 			for _, e := range test.Expect {

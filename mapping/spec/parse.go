@@ -47,6 +47,9 @@ func (r *reader) parse() *yaml.Node {
 			r.tooDeep(r.place(syntax.Mark.Line, syntax.Mark.Column))
 			return nil
 		}
+		if len(r.found) == 0 && r.pasted() {
+			return nil
+		}
 		meant, ok := culprit(lines, syntax)
 		if !ok {
 			r.syntaxError(text, syntax)
@@ -115,6 +118,24 @@ func (r *reader) onlyDocument(roots []*yaml.Node) *yaml.Node {
 
 func (r *reader) tooDeep(at finding.Place) {
 	r.found.Add(at, "too-deep", "this is nested more than %d levels deep", maxDepth).Fix("flatten it")
+}
+
+var oddSpace = regexp.MustCompile(`^([ -]*(?:[\w$.]+:)?)[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
+
+// pasted reports what comes along when a file is copied from a web page or a chat, and YAML trips over only later.
+func (r *reader) pasted() bool {
+	for i, line := range r.lines {
+		if strings.HasPrefix(line, "```") {
+			r.found.Add(r.place(i+1, 1), "yaml-syntax", "this is a Markdown code fence, not YAML").Fix("remove the lines that start with ```")
+			return true
+		}
+		if match := oddSpace.FindStringSubmatch(line); match != nil {
+			r.found.Add(r.place(i+1, len(match[1])+1), "yaml-syntax", "this is a no-break or other special space, which YAML takes for text").
+				Fix("replace each such space in the file with an ordinary one")
+			return true
+		}
+	}
+	return false
 }
 
 var quotedInMessage = regexp.MustCompile(` '[^']{2,}'`)

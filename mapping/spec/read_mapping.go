@@ -17,12 +17,12 @@ var (
 	columnKeys  = []string{"was", "default", "from_type"}
 )
 
-// ReadMapping reads a mapping file. It gives nil if the text is not YAML at all.
+// ReadMapping reads a mapping file. It never gives nil: a text that is not YAML at all gives no Rules.
 func ReadMapping(file, text string) (*Mapping, finding.List) {
 	r := newReader(file, text)
 	root := r.root("a mapping")
 	if root.node == nil {
-		return nil, r.findings()
+		return &Mapping{File: file}, r.findings()
 	}
 	o := r.object(root, mappingKeys)
 	m := &Mapping{

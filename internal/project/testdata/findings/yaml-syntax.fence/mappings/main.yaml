@@ -1,0 +1,4 @@
+```yaml
+table: tickets
+topic: out
+```

@@ -1,0 +1,2 @@
+table: tickets
+topic: out
