@@ -161,6 +161,12 @@ func (s *Source) checkPublishing(ctx context.Context, db querier, v *survey, nee
 			findings = append(findings, t.check(need)...)
 		}
 	}
+	for _, p := range v.publications {
+		if p.allTables {
+			findings.Add(onServer, "publication-for-all", "the publication %s is FOR ALL TABLES, which makes updates fail on any table without a replica identity", p.name).
+				Fix("DROP PUBLICATION %s; and run `walmap check` again", identifier(p.name))
+		}
+	}
 	statements, owned := s.extension(v, needs)
 	if len(findings) > 0 || len(statements) == 0 { // a DBA must not be handed statements that do harm
 		return findings, nil

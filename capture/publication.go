@@ -26,6 +26,7 @@ type publication struct {
 	name               string
 	owned              bool
 	sound              bool // its options are as walmap sets them
+	allTables          bool
 	members            map[uint32]member
 }
 
@@ -50,10 +51,11 @@ func (s *Source) readPublications(ctx context.Context, db querier) (publications
 	for kind, name := range s.publicationNames() {
 		p := publication{name: name, members: map[uint32]member{}}
 		err := scan(ctx, db, `
-			SELECT oid, xmin, pubowner, pg_has_role(pubowner, 'USAGE'),
-			       pubinsert AND pubtruncate AND pubupdate = $2 AND pubdelete = $2 AND NOT pubviaroot AND NOT puballtables
+			SELECT oid, xmin, pubowner, pg_has_role(pubowner, 'USAGE'), puballtables,
+			       pubinsert AND pubtruncate AND pubupdate = $2 AND pubdelete = $2 AND NOT pubviaroot
 			       AND coalesce(to_jsonb(p) ->> 'pubgencols', 's') = 's'
-			FROM pg_publication p WHERE pubname = $1`, []any{name, kind == updates}, &p.OID, &p.XID, &p.Owner, &p.owned, &p.sound)
+			FROM pg_publication p WHERE pubname = $1`, []any{name, kind == updates},
+			&p.OID, &p.XID, &p.Owner, &p.owned, &p.allTables, &p.sound)
 		if err != nil {
 			return publications, err
 		}

@@ -78,6 +78,14 @@ func TestWhatIsNotInTheLogIsAFinding(t *testing.T) {
 	r.equal(codes, []string{"unlogged-table", "not-a-table"})
 }
 
+func TestAPublicationOfAllTablesIsAFinding(t *testing.T) {
+	r := newRig(t, pgtest.Database(t), item, "item")
+
+	r.script("CREATE PUBLICATION SLOT FOR ALL TABLES")
+
+	r.mentions(r.source.Publish(r.ctx, r.needs), "FOR ALL TABLES", "DROP PUBLICATION")
+}
+
 func TestTheFixesForAnUnprivilegedRoleWorkAsPrinted(t *testing.T) {
 	r := newRig(t, pgtest.Database(t), item+readings+"ALTER TABLE item ENABLE ROW LEVEL SECURITY;", "item", "reading+")
 	r.asReader()
