@@ -24,6 +24,7 @@ const (
 	GenerationKey = "changelog"
 	TablePrefix   = "table/"
 	CopyPrefix    = "copy/"
+	RemovedPrefix = "removed/"
 	StatePrefix   = "state-rule/"
 	SkipPrefix    = "skip/"
 	SkippedPrefix = "skipped/" // the record of each halt that was skipped, which only `status` reads
@@ -37,9 +38,10 @@ type Book struct {
 	Halt       *Halt
 	Generation string // changes when the changelog topic has to start again
 	Copies     map[change.TableName]Copy
-	StateRules map[string]bool // the ids of those whose topics have been, or are being, loaded
-	Skips      map[string]bool // the changes that `walmap skip` has passed
-	Loads      []*Load         // in the order in which they run
+	Removed    map[string]RemovedLeaf // partitions that are gone, and have yet to be treated as truncated
+	StateRules map[string]bool        // the ids of those whose topics have been, or are being, loaded
+	Skips      map[string]bool        // the changes that `walmap skip` has passed
+	Loads      []*Load                // in the order in which they run
 	Replays    []*Replay
 }
 
@@ -54,6 +56,13 @@ type Copy struct {
 	engine.Copy
 	Complete bool `json:"complete"`
 	Stale    bool `json:"stale,omitempty"` // its rows changed with nothing being logged, so it must be loaded again
+}
+
+// RemovedLeaf is a partition or inheritance child that was dropped or detached.
+type RemovedLeaf struct {
+	OID   uint32             `json:"oid"`
+	Name  change.TableName   `json:"name"`
+	Roots []change.TableName `json:"roots"`
 }
 
 // Load is a read of a table's existing rows that has not finished: a first load or a backfill.
@@ -83,6 +92,7 @@ func Read(entries publish.Ledger) (*Book, error) {
 		Halt:       read[*Halt](entries, HaltKey, &problems)[""],
 		Generation: read[string](entries, GenerationKey, &problems)[""],
 		Copies:     byTable(read[Copy](entries, CopyPrefix, &problems), &problems),
+		Removed:    read[RemovedLeaf](entries, RemovedPrefix, &problems),
 		StateRules: read[bool](entries, StatePrefix, &problems),
 		Skips:      read[bool](entries, SkipPrefix, &problems),
 		Loads:      slices.Collect(maps.Values(read[*Load](entries, LoadPrefix, &problems))),

@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -139,31 +141,43 @@ func (s *session) accept(now *capture.Facts, difference capture.Difference, verd
 	if err := verdict.Err(); err != nil {
 		return err
 	}
-	if err := s.removeLeaves(difference.Removed); err != nil {
-		return err
-	}
 	if difference.ServerChanged || len(difference.Changed) > 0 {
 		s.note(ledger.TableNotes(now, difference.Changed))
 	}
+	s.catalog = now.Catalog()
+	replan := s.reloadRewritten(difference.Rewritten, verdict.Program) || !samePlan(s.program, verdict.Program)
+	if err := s.removeLeaves(difference.Removed); err != nil {
+		return err
+	}
 	s.clearHalt()
 	s.forgetSkips()
-	replan := s.reloadRewritten(difference.Rewritten, verdict.Program) || !samePlan(s.program, verdict.Program)
-	s.catalog = now.Catalog()
 	if err := s.sync(); err != nil || !replan {
 		return err
 	}
 	return errRestart
 }
 
-// removeLeaves treats dropped and detached partitions, of which the log says nothing, as truncated.
-func (s *session) removeLeaves(leaves []*change.Relation) error {
-	if len(leaves) == 0 {
-		return nil
+// removeLeaves treats dropped and detached partitions, of which the log says nothing, as truncated. They are recorded
+// first, since after a halt neither the catalog nor the rest of the stream may tell of them.
+func (s *session) removeLeaves(found []*change.Relation) error {
+	for _, leaf := range found {
+		key := fmt.Sprint(leaf.OID, "/", leaf.Roots[0])
+		s.Book.Removed[key] = ledger.RemovedLeaf{OID: leaf.OID, Name: leaf.Name, Roots: leaf.Roots}
+		s.writer.Note(ledger.RemovedPrefix+key, s.Book.Removed[key])
 	}
+	if err := s.settle(); err != nil || len(s.Book.Removed) == 0 {
+		return err
+	}
+	var leaves []*change.Relation
+	for _, key := range slices.Sorted(maps.Keys(s.Book.Removed)) {
+		leaf := s.Book.Removed[key]
+		leaves = append(leaves, &change.Relation{OID: leaf.OID, Name: leaf.Name, Roots: leaf.Roots})
+		s.writer.Note(ledger.RemovedPrefix+key, nil)
+	}
+	clear(s.Book.Removed)
 	// No transaction commits at an odd position, so these events' ids are theirs alone.
-	tx := change.Transaction{CommitLSN: s.position.LSN - 1, Time: time.Now()}
 	s.writer.Begin(0)
-	s.engine.Begin(tx, engine.Step{})
+	s.engine.Begin(change.Transaction{CommitLSN: s.position.LSN + 1, Time: time.Now()}, engine.Step{})
 	if err := s.engine.Truncate(leaves); err != nil {
 		return err
 	}
