@@ -39,7 +39,7 @@ func update(p *project.Project, file *spec.TestFile, all []*Result) error {
 	if raw, _ := os.ReadFile(p.Path(file.File)); bytes.HasPrefix(raw, []byte(byteOrderMark)) {
 		edited = byteOrderMark + edited
 	}
-	if err := os.WriteFile(p.Path(file.File), []byte(edited), 0o644); err != nil {
+	if err := p.Replace(file.File, edited); err != nil {
 		return err
 	}
 	for _, result := range results {
