@@ -21,7 +21,7 @@ func (j *joinedRows) Match(rows []change.Row, by *mapping.Join, side mapping.Sid
 	if err := e.checkPast(t); err != nil {
 		return nil, err
 	}
-	collect := func(_ []byte, row change.Row) error {
+	var collect state.RowVisitor = func(_ []byte, row change.Row) error {
 		rows = append(rows, e.matched.keep(row))
 		return nil
 	}

@@ -287,7 +287,7 @@ func (r *rig) expect(script string, want ...string) {
 }
 
 // halts plays a transaction that must halt, and starts up again just before it.
-func (r *rig) halts(kind fault.HaltKind, script string) *fault.Halt {
+func (r *rig) halts(kind fault.HaltKind, script string) fault.Halt {
 	r.t.Helper()
 	committed := r.topics
 	err := r.transact(r.engine, r.lsn+1, engine.Step{}, strings.Split(script, ";"))
@@ -297,7 +297,7 @@ func (r *rig) halts(kind fault.HaltKind, script string) *fault.Halt {
 	}
 	r.topics = committed
 	r.start()
-	return halt
+	return *halt
 }
 
 func (r *rig) table(name string) *mapping.Table { return r.program.Table(public(name)) }

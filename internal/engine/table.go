@@ -87,7 +87,7 @@ func readsStoredParents(j *mapping.Join) bool {
 	return j.Parent == nil || !j.Parent.Within
 }
 
-func addIndex(schema *state.Schema, name string, key func([]byte, change.Row) ([]byte, bool)) int {
+func addIndex(schema *state.Schema, name string, key state.IndexKey) int {
 	if i := slices.IndexFunc(schema.Indexes, func(index state.Index) bool { return index.Name == name }); i >= 0 {
 		return i
 	}

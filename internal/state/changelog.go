@@ -34,7 +34,7 @@ func (s *Store) Restore(key, value []byte) (current bool, err error) {
 		return true, nil
 	}
 	s.restoring = true
-	return true, s.table(tableID(key[1:])).restore(key, value)
+	return true, s.table(nameHash(key[1:])).restore(key, value)
 }
 
 // Owns tells whether a changelog record's key is of this store's epoch.

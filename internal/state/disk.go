@@ -23,10 +23,13 @@ const (
 
 // disk is a Pebble database in a folder that this process alone may use or delete.
 type disk struct {
-	db      *pebble.DB
-	folder  string
-	lock    *pebble.Lock
-	damaged atomic.Bool
+	db       *pebble.DB
+	folder   string
+	lock     *pebble.Lock
+	damaged  atomic.Bool
+	failed   chan error      // from work in the background, which Pebble would try again for ever
+	broken   error           // the first of those
+	flushing <-chan struct{} // closed when the last write is in a file
 	// Making an iterator costs more than moving one, and moving it a short way least of all. So they are kept until
 	// the next write, and chosen by how the key starts.
 	cursors [32]*pebble.Iterator
@@ -58,15 +61,26 @@ func (d *disk) files() string {
 }
 
 func (d *disk) open() (err error) {
+	failed := make(chan error, 1)
+	d.failed, d.broken, d.flushing = failed, nil, nil
 	options := &pebble.Options{
 		CacheSize:                   cacheBytes,
 		MemTableSize:                memtableBytes,
-		MemTableStopWritesThreshold: 8,
+		MemTableStopWritesThreshold: 16,
+		L0StopWritesThreshold:       64,
 		DisableWAL:                  true, // Kafka is the log
 		FormatMajorVersion:          pebble.FormatMinSupported,
 		MaxOpenFiles:                256,
 		Logger:                      quiet{},
-		EventListener:               &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) { d.damaged.Store(true) }},
+		EventListener: &pebble.EventListener{
+			DataCorruption: func(pebble.DataCorruptionInfo) { d.damaged.Store(true) },
+			BackgroundError: func(err error) {
+				select {
+				case failed <- err:
+				default:
+				}
+			},
+		},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.SnappyCompression }
@@ -98,7 +112,7 @@ func (d *disk) shut() error {
 func (d *disk) close(keep bool) error {
 	var err error
 	if keep && d.db != nil && !d.damaged.Load() {
-		err = d.db.Flush()
+		err = d.awaitFlush()
 	}
 	err = errors.Join(err, d.shut())
 	if !keep || d.damaged.Load() {
@@ -107,55 +121,23 @@ func (d *disk) close(keep bool) error {
 	return errors.Join(err, d.lock.Close())
 }
 
-func (d *disk) cursor(key []byte) (*pebble.Iterator, error) {
-	var spread byte
-	for _, b := range key[:min(len(key), 2)] {
-		spread = spread*7 + b
-	}
-	cursor := &d.cursors[int(spread)%len(d.cursors)]
-	if *cursor == nil {
-		made, err := d.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
-		if err != nil {
-			return nil, d.failure(err)
-		}
-		*cursor = made
-	}
-	return *cursor, nil
+// startFlush starts turning what was written into files: without a log, only those outlast the process.
+func (d *disk) startFlush() (err error) {
+	d.flushing, err = d.db.AsyncFlush()
+	return d.failure(err)
 }
 
-func (d *disk) dropCursors() {
-	for i, cursor := range d.cursors {
-		if cursor != nil {
-			_ = cursor.Close() // its error went to whoever moved it
-			d.cursors[i] = nil
-		}
+// awaitFlush comes before each write, since Pebble would make that wait for ever if the disk is full.
+func (d *disk) awaitFlush() error {
+	if d.broken != nil || d.flushing == nil {
+		return d.broken
 	}
-}
-
-// get gives nil for a missing key, and otherwise bytes that last until the next read.
-func (d *disk) get(key []byte) ([]byte, error) {
-	if d.shelved && len(key) >= shelfLen {
-		if s, err := d.shelf(key); s == nil {
-			return nil, err
-		}
+	select {
+	case <-d.flushing:
+	case err := <-d.failed:
+		d.broken = d.failure(err)
 	}
-	cursor, err := d.cursor(key)
-	if err != nil {
-		return nil, err
-	}
-	cursor.SetBounds(nil, nil)
-	if !cursor.SeekPrefixGE(key) {
-		return nil, d.failure(cursor.Error())
-	}
-	return present(cursor.Value()), nil
-}
-
-func (d *disk) read(into *page, from, to []byte) error {
-	cursor, err := d.cursor(from)
-	if err != nil {
-		return err
-	}
-	return d.failure(into.read(cursor, from, to))
+	return d.broken
 }
 
 // write applies all that fill adds to a batch, or none of it.
@@ -166,17 +148,20 @@ func (d *disk) write(fill func(*pebble.Batch) error) error {
 		return err
 	}
 	d.dropCursors()
-	if err := d.memo.forget(batch); err != nil {
+	if err := errors.Join(d.memo.forget(batch), d.awaitFlush()); err != nil {
 		return err
 	}
-	return d.failure(batch.Commit(pebble.NoSync))
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return d.failure(err)
+	}
+	return d.startFlush()
 }
 
 func (d *disk) failure(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case pebble.IsCorruptionError(err) || d.damaged.Load():
+	case pebble.IsCorruptionError(err) || errors.Is(err, os.ErrNotExist) || d.damaged.Load():
 		return d.damage()
 	}
 	return fmt.Errorf("using the state folder %s: %w", d.folder, err)

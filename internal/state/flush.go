@@ -46,8 +46,7 @@ func (s *Store) flush() error {
 		return err
 	}
 	s.flushed = mark
-	_, err := s.disk.db.AsyncFlush()
-	return s.disk.failure(err)
+	return nil
 }
 
 // settle puts the writes up to mark on disk for good, with their version if they have one.

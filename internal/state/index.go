@@ -9,16 +9,17 @@ import (
 
 // Index finds rows by something other than their key. It is only ever on local disk.
 type Index struct {
-	Name string // changes whenever Key would
-	// Key appends a row's key in the index, of which no other is a prefix. Without one, the row is left out.
-	Key func(dst []byte, row change.Row) (key []byte, ok bool)
-
-	id tableID
+	Name string
+	id   nameHash
+	key  IndexKey
 }
 
-// NewIndex gives an Index.
-func NewIndex(name string, key func(dst []byte, row change.Row) ([]byte, bool)) Index {
-	return Index{Name: name, Key: key, id: hashName(name)}
+// IndexKey appends a row's key in an index, of which no other is a prefix. Without one, the row is left out.
+type IndexKey func(dst []byte, row change.Row) (key []byte, ok bool)
+
+// NewIndex takes a name that changes whenever the keys would.
+func NewIndex(name string, key IndexKey) Index {
+	return Index{Name: name, id: hashName(name), key: key}
 }
 
 // Find visits the keys of the rows that have this key in the schema's index of that number.
@@ -41,7 +42,7 @@ func (t *Table) indexEntry(dst []byte, index int, key []byte, row change.Row) []
 	if row == nil {
 		return dst[:0]
 	}
-	entry, ok := t.schema.Indexes[index].Key(t.indexPrefix(dst, indexSpace, index), row)
+	entry, ok := t.schema.Indexes[index].key(t.indexPrefix(dst, indexSpace, index), row)
 	if !ok {
 		return dst[:0]
 	}

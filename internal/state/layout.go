@@ -43,7 +43,7 @@ func (t *Table) announce(log parts.Sink) error {
 	return t.store.log(log, key, t.description, 0)
 }
 
-// decode gives a stored row in the schema's columns. It points into dst and value, or into a Converter's memory.
+// decode gives a stored row in the schema's columns. It may point into dst and value.
 func (t *Table) decode(dst *change.Row, value []byte) (change.Row, error) {
 	if len(value) < len(layoutID{}) {
 		return nil, t.store.disk.damage()
@@ -63,13 +63,12 @@ func (t *Table) decode(dst *change.Row, value []byte) (change.Row, error) {
 	if *dst = row; stored.convert == nil {
 		return row, nil
 	}
-	*dst = append(row, stored.convert(row)...)
-	return detach((*dst)[len(row):]), nil
+	return detach(stored.convert(row)), nil
 }
 
 // detach copies a row's text, since reads nest and a Converter reuses its memory.
 func detach(row change.Row) change.Row {
-	row, _, _ = ReadRow(row, AppendRow(nil, row))
+	row, _, _ = ReadRow(nil, AppendRow(nil, row))
 	return row
 }
 

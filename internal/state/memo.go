@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	shelfLen      = 1 + len(tableID{})
+	shelfLen      = 1 + len(nameHash{})
 	memoBytes     = 16 << 20
 	memoPageBytes = 2 << 10 // a larger page costs little more to read than to keep
 	memoOverhead  = 128

@@ -42,7 +42,7 @@ type Store struct {
 	folder string
 	limit  int
 	header []byte // the format and the epoch
-	tables map[tableID]*Table
+	tables map[nameHash]*Table
 
 	// These rise in the order: flushed, committed, open.
 	flushed   Mark // on disk for good
@@ -70,7 +70,7 @@ func New(dir string, epoch [16]byte, limit int) *Store {
 		folder: filepath.Join(dir, "walmap-rows"),
 		limit:  limit,
 		header: append([]byte{format}, epoch[:]...),
-		tables: map[tableID]*Table{},
+		tables: map[nameHash]*Table{},
 		open:   1,
 	}
 }
@@ -161,7 +161,10 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.End()
-	err := s.flush()
+	var err error
+	if !s.disk.damaged.Load() {
+		err = s.flush()
+	}
 	used := s.disk
 	s.disk = nil
 	return errors.Join(err, used.close(true))

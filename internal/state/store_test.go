@@ -210,6 +210,24 @@ func TestADamagedFolderIsNeverTrusted(t *testing.T) {
 	}
 }
 
+func TestAFolderThatIsDeletedWhileInUseCountsAsDamaged(t *testing.T) {
+	dir := t.TempDir()
+	r := open(t, dir, epoch, 1)
+	r.put("a", "ann", "x")
+	r.finish("whole")
+	r = open(t, dir, epoch, 1)
+	same(t, r.version(), "whole")
+	must(t, os.Rename(filepath.Join(dir, "walmap-rows"), filepath.Join(dir, "gone")))
+
+	var err error
+	for n := 0; err == nil && n < 10; n++ {
+		err = r.table.Put([]byte{byte(n)}, change.Row{{State: change.Null}, {State: change.Null}}, true, r.sink)
+	}
+	if !errors.Is(err, state.ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAFolderInUseIsRefusedAndLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	r := open(t, dir, epoch, 1)

@@ -32,17 +32,17 @@ const (
 // RowVisitor is given each key and row of a scan, borrowed. It may read and write.
 type RowVisitor func(key []byte, row change.Row) error
 
-type tableID [8]byte
+type nameHash [8]byte
 
-func hashName(name string) tableID {
+func hashName(name string) nameHash {
 	sum := sha256.Sum256([]byte(name))
-	return tableID(sum[:])
+	return nameHash(sum[:])
 }
 
 // Table is the stored rows of one table, by key.
 type Table struct {
 	store       *Store
-	id          tableID
+	id          nameHash
 	schema      Schema
 	layout      layoutID
 	description []byte
@@ -65,7 +65,7 @@ func (s *Store) Declare(schema Schema) *Table {
 	return t
 }
 
-func (s *Store) table(id tableID) *Table {
+func (s *Store) table(id nameHash) *Table {
 	if s.tables[id] == nil {
 		s.tables[id] = &Table{store: s, id: id}
 	}
