@@ -153,12 +153,12 @@ var ambiguous = regexp.MustCompile(`^(?:[^A-Za-z_$]|(?i:y|n|yes|no|on|off|true|f
 // yamlNode keeps the order of keys, and the spelling of numbers.
 func yamlNode(v gjson.Result) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Value: v.Raw}
-	switch {
-	case v.Type == gjson.String:
+	switch v.Type {
+	case gjson.String:
 		if n.Value, n.Tag = v.Str, "!!str"; ambiguous.MatchString(v.Str) {
 			n.Style = yaml.DoubleQuotedStyle
 		}
-	case v.Type == gjson.JSON:
+	case gjson.JSON:
 		if n.Kind, n.Value = yaml.SequenceNode, ""; v.IsObject() {
 			n.Kind = yaml.MappingNode
 		}
