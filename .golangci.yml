@@ -111,7 +111,7 @@ linters:
             - {pkg: walmap/internal/publish, desc: the engine knows no Kafka}
             - {pkg: walmap/internal/pipeline, desc: the pipeline drives the engine}
         commands:
-          files: ["${config-path}/internal/**", "!${config-path}/internal/cli/**", "!$test"]
+          files: ["${config-path}/internal/**", "!${config-path}/internal/cli/**", "!${config-path}/internal/clitest/**", "!$test"]
           deny:
             - {pkg: walmap/internal/cli, desc: commands come last}
             - {pkg: github.com/spf13/cobra, desc: flags belong in internal/cli}

@@ -43,7 +43,9 @@ func choose(files []*spec.TestFile, names []string) (results []*Result) {
 			setup = append(setup, script.Value)
 		}
 		for _, test := range file.Tests {
-			picks := func(name string) bool { return path.Clean(name) == file.File || strings.Contains(test.Name.Value, name) }
+			picks := func(name string) bool {
+				return path.Clean(name) == file.File || strings.Contains(test.Name.Value, name)
+			}
 			if len(names) == 0 || slices.ContainsFunc(names, picks) {
 				results = append(results, &Result{Place: test.At, Name: test.Name.Value, test: test, setup: setup})
 			}
@@ -108,12 +110,13 @@ func (r *Report) String() string {
 }
 
 func (r *Report) totals() string {
-	totals := fmt.Sprintf("%d passed", r.count(Passed))
+	counts := []string{fmt.Sprintf("%d passed", r.count(Passed))}
 	for _, status := range []Status{Updated, Failed, Broken} {
 		if n := r.count(status); n > 0 {
-			totals += fmt.Sprintf(", %d %s", n, status)
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
+	totals := strings.Join(counts, ", ")
 	if r.count(Failed) > 0 && len(r.Findings) == 0 {
 		totals += "\nIf the new events are right, `walmap test --update` makes them the expected ones."
 	}
