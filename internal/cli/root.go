@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,9 @@ func Execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !began {
 		err = usageError{err, command.CommandPath()}
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
 	}
 	return a.exit(err)
 }

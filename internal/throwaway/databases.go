@@ -3,6 +3,7 @@ package throwaway
 import (
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,7 +15,11 @@ const objectInUse = "55006"
 // CreateDatabase copies a database that has no sessions. template0 is an empty one.
 func (pg *Postgres) CreateDatabase(ctx context.Context, name, template string) error {
 	return pg.administer(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{name}.Sanitize()+" TEMPLATE "+pgx.Identifier{template}.Sanitize())
+		statement := "CREATE DATABASE " + pgx.Identifier{name}.Sanitize() + " TEMPLATE " + pgx.Identifier{template}.Sanitize()
+		if major, _ := strconv.Atoi(digits.FindString(conn.PgConn().ParameterStatus("server_version"))); major >= 15 {
+			statement += " STRATEGY FILE_COPY" // as older versions do; the default writes all of it to the log as well
+		}
+		_, err := conn.Exec(ctx, statement)
 		return err
 	})
 }

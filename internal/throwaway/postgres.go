@@ -40,6 +40,7 @@ var defaultSettings = map[string]string{
 	"shared_buffers":          "64MB",
 	"fsync":                   "off",
 	"full_page_writes":        "off",
+	"wal_init_zero":           "off",
 	"autovacuum":              "off",
 	"jit":                     "off",
 }
