@@ -26,6 +26,20 @@ func processorTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+func reportProcessor(b *testing.B, since time.Duration) {
+	b.Helper()
+	b.ReportMetric(float64(processorTime()-since)/float64(b.N), "cpu-ns/op")
+}
+
+// awaitIdle gives the processor time once Pebble has finished compacting.
+func awaitIdle() time.Duration {
+	for before := processorTime(); ; before = processorTime() {
+		if time.Sleep(time.Second); processorTime()-before < 5*time.Millisecond {
+			return processorTime()
+		}
+	}
+}
+
 // reportPeak reports the most memory that the process has held, so such a benchmark is best run by itself.
 func reportPeak(b *testing.B) {
 	b.Helper()
@@ -54,14 +68,14 @@ func BenchmarkStoredRows(b *testing.B) {
 
 			start := processorTime()
 			e.keep("cust", "0|0|of 12 Harbour Road, Rotterdam", count, func(n int) []int { return []int{n, n * 7919} })
-			loaded := processorTime()
+			loaded := awaitIdle()
 			order := e.template(change.Insert, "hdr", "", "0|0|ref|N")
 			for n := 0; b.Loop(); n++ {
 				e.begin()
 				e.check(e.Change(order.with(n, n*611953%count)))
 				e.commit()
 			}
-			b.ReportMetric(float64(processorTime()-loaded)/float64(b.N), "cpu-ns/op")
+			reportProcessor(b, loaded)
 			b.ReportMetric((loaded - start).Seconds(), "load-cpu-s")
 			must(b, e.Store.Close())
 			b.ReportMetric(float64(folderSize(b, e.dir))/float64(count), "disk-B/row")
@@ -107,7 +121,7 @@ func BenchmarkGigabyteTransaction(b *testing.B) {
 	e := newBench(b, desk, mapped("ticket", "key: row.id", "out; on: state; row.ref + row.status"))
 	text := strings.Repeat("x", 200)
 	update := e.template(change.Update, "ticket", "0|"+text+"|new", "0|"+text+"|paid")
-	start := processorTime()
+	defer reportProcessor(b, processorTime())
 	for b.Loop() {
 		e.begin()
 		for n := range rows {
@@ -116,7 +130,6 @@ func BenchmarkGigabyteTransaction(b *testing.B) {
 		e.commit()
 	}
 	same(b, e.events, b.N*rows)
-	b.ReportMetric((processorTime()-start).Seconds()/float64(b.N), "cpu-s/op")
 	reportPeak(b)
 }
 
@@ -125,7 +138,7 @@ func BenchmarkFanOutToAMillion(b *testing.B) {
 	e := newBench(b, shop, mapped("hdr", customerJoin, "out; on: state; row.ref + buyer.name"))
 	e.keep("hdr", "0|1|ref|N", documents, func(n int) []int { return []int{n} })
 	rename := e.template(change.Insert, "cust", "", "1|0|~")
-	start := processorTime()
+	defer reportProcessor(b, processorTime())
 	for n := 0; b.Loop(); n++ {
 		e.begin()
 		e.check(e.Change(rename.with(1, n)))
@@ -133,6 +146,5 @@ func BenchmarkFanOutToAMillion(b *testing.B) {
 		rename.Op = change.Update
 	}
 	same(b, e.events, b.N*documents)
-	b.ReportMetric((processorTime()-start).Seconds()/float64(b.N), "cpu-s/op")
 	reportPeak(b)
 }

@@ -123,6 +123,7 @@ func BenchmarkTransactionOfOneUpdate(b *testing.B) {
 		b.Run(kind, func(b *testing.B) {
 			update := newBench(b, desk, text).updater()
 			b.ReportAllocs()
+			defer reportProcessor(b, processorTime())
 			for b.Loop() {
 				update()
 			}
@@ -139,6 +140,7 @@ func BenchmarkOrder(b *testing.B) {
 			e.keep("cust", "0|Customer|~", 50_000, func(n int) []int { return []int{n} })
 			order, line := e.template(change.Insert, "hdr", "", "0|0|ref|N"), e.template(change.Insert, "line", "", "0|0|SKU-1234|2")
 			b.ReportAllocs()
+			defer reportProcessor(b, processorTime())
 			for n := 0; b.Loop(); n++ {
 				e.begin()
 				e.check(e.Change(order.with(n, n*7919%50_000)))
