@@ -53,9 +53,10 @@ type Work struct {
 
 // monitor gathers Health from the pipeline's goroutines.
 type monitor struct {
-	rows     atomic.Int64
-	retained atomic.Int64
-	backlog  atomic.Bool // the server has more to send
+	rows      atomic.Int64
+	retained  atomic.Int64
+	backlog   atomic.Bool  // the server has more to send
+	awaySince atomic.Int64 // in Unix nanoseconds, when the mapping last turned from waiting for the stream; 0 while it waits
 
 	mutex       sync.Mutex
 	health      Health
@@ -81,6 +82,8 @@ func (p *Pipeline) Health() Health {
 		oldest = m.unpublished[0].Time
 	} else if oldest.IsZero() && m.backlog.Load() {
 		oldest = m.lastRead.Time
+	} else if away := m.awaySince.Load(); oldest.IsZero() && away != 0 {
+		oldest = time.Unix(0, away)
 	}
 	if !oldest.IsZero() {
 		h.Lag = max(0, time.Since(oldest))
@@ -129,6 +132,15 @@ func (m *monitor) beginWork(label string, done, estimate int64) func() {
 	m.rows.Store(done)
 	m.update(func() { m.health.Work = Work{Label: label, Estimate: estimate} })
 	return func() { m.update(func() { m.health.Work = Work{} }) }
+}
+
+// turnAway notes that commits may go unseen from now on, as they do while the mapping waits for a broker that hangs.
+func (m *monitor) turnAway() {
+	m.awaySince.CompareAndSwap(0, time.Now().UnixNano())
+}
+
+func (m *monitor) turnBack() {
+	m.awaySince.Store(0)
 }
 
 // read notes a transaction that has changes to publish.

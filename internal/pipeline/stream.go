@@ -21,7 +21,9 @@ type streaming struct {
 
 // follow maps the stream, and runs tasks and backfills between its transactions.
 func (s *session) follow(ctx context.Context, stream *capture.Stream) error {
+	defer s.monitor.turnBack()
 	for {
+		s.monitor.turnAway()
 		var tasks <-chan *task
 		var chunks <-chan *backfill.Chunk
 		if !s.inTransaction {
@@ -34,6 +36,7 @@ func (s *session) follow(ctx context.Context, stream *capture.Stream) error {
 			return err
 		}
 		s.urgency = publish.Prompt
+		s.monitor.turnBack()
 		select {
 		case block, open := <-stream.Blocks():
 			if !open {
@@ -42,6 +45,7 @@ func (s *session) follow(ctx context.Context, stream *capture.Stream) error {
 			if s.monitor.backlog.Store(block.Backlog); block.Backlog {
 				s.urgency = publish.Backlog
 			}
+			s.monitor.turnAway()
 			if err := stream.Decode(block, s); err != nil {
 				return err
 			}
