@@ -3,7 +3,6 @@ package publish
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"slices"
@@ -114,7 +113,6 @@ func (c *Cluster) failure(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	refused := untrusted || slices.ContainsFunc(refusals, func(r error) bool { return errors.Is(err, r) })
+	refused := isCertificateRefusal(err) || slices.ContainsFunc(refusals, func(r error) bool { return errors.Is(err, r) })
 	return &fault.Outside{System: fault.Kafka, Address: c.address, Refused: refused, Err: fmt.Errorf("%s: %w", doing, err)}
 }

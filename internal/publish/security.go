@@ -2,9 +2,12 @@ package publish
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
@@ -19,6 +22,17 @@ import (
 )
 
 var errTokenRefused = errors.New("the OAuth token endpoint refused the client's credentials")
+
+// certificateAlerts are the TLS alerts, in RFC 8446, by which a server turns down a client's certificate or its lack.
+var certificateAlerts = []tls.AlertError{40, 42, 43, 44, 45, 46, 48, 116}
+
+// isCertificateRefusal tells whether either side does not trust the other.
+func isCertificateRefusal(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	received, ok := errors.AsType[*net.OpError](err)
+	// A received alert has a private type, and the same text as the public one.
+	return untrusted || ok && slices.ContainsFunc(certificateAlerts, func(alert tls.AlertError) bool { return received.Err.Error() == alert.Error() })
+}
 
 func securityOptions(p *project.Project) ([]kgo.Opt, error) {
 	var options []kgo.Opt
