@@ -13,3 +13,4 @@ topics:
     partitions: 6
 
 http: ${WALMAP_HTTP:-127.0.0.1:9464}
+state_dir: ${WALMAP_STATE:-.walmap}
