@@ -27,8 +27,11 @@ func (s *session) replayLetters(ctx context.Context) error {
 		var request *ledger.Replay
 		err := s.do(ctx, task{
 			ready: func() bool { return len(s.Book.Replays) > 0 && !s.loadsHeld },
-			run:   func() error { request = s.Book.Replays[0]; return s.sync() },
+			run:   func() error { request = s.Book.Replays[0]; return nil },
 		})
+		if err == nil {
+			err = s.syncToPresent(ctx)
+		}
 		if err == nil {
 			err = s.replayAll(ctx)
 		}
@@ -44,6 +47,15 @@ func (s *session) replayLetters(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// syncToPresent works off the backlog, so that the stored rows are as they are now, and its letters are in Kafka.
+func (s *session) syncToPresent(ctx context.Context) error {
+	horizon, err := s.Source.Horizon(ctx)
+	if err != nil {
+		return err
+	}
+	return s.do(ctx, task{at: horizon, run: s.sync})
 }
 
 func (s *session) replayAll(ctx context.Context) error {
