@@ -124,6 +124,11 @@ func yamlKey(name string) string {
 // Source gives the place in the layout of the column that feeds a slot, or -1 if none does.
 func (p *Plan) Source(slot int) int { return p.sources[slot].at }
 
+// Reads tells whether the column at a place in the layout feeds a slot.
+func (p *Plan) Reads(place int) bool {
+	return slices.ContainsFunc(p.sources, func(s source) bool { return s.at == place })
+}
+
 // Project gives a change's rows by slot: old for updates and deletes, row for all but deletes. They last until the next
 // Project, and as long as the change. An update's unchanged TOAST values are filled from old, where that has them.
 func (p *Plan) Project(c *change.Change) (old, row change.Row) {

@@ -173,6 +173,7 @@ func (t *tableCheck) assignSlots() {
 			}
 		}
 	}
+	t.declaredKey = len(order) > 0 && slices.Equal(t.key, order)
 	if t.Key, t.order = slotsOf(t.key), slotsOf(order); len(order) == 0 {
 		t.order = slotsOf(t.columns)
 	}

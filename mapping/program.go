@@ -35,6 +35,20 @@ func (p *Program) Table(name change.TableName) *Table {
 	return p.Tables[i]
 }
 
+// ReadersOf gives, in order of name, the mapped tables that are chosen, or whose rules join one that is.
+func (p *Program) ReadersOf(chosen func(*Table) bool) []change.TableName {
+	reads := func(r *Rule) bool {
+		return chosen(r.Table) || slices.ContainsFunc(r.Joins, func(j *Join) bool { return chosen(j.Table) })
+	}
+	readers := []change.TableName{}
+	for _, t := range p.Tables {
+		if slices.ContainsFunc(t.Rules, reads) {
+			readers = append(readers, t.Name)
+		}
+	}
+	return readers
+}
+
 // Needs gives what the program asks of the database.
 func (p *Program) Needs() []change.Need {
 	needs := make([]change.Need, len(p.Tables))
@@ -103,10 +117,18 @@ type Table struct {
 	columns  []*column       // by slot
 	decoders []value.Decoder // by slot
 	order    []int           // the slots of the primary key, which sort joined rows
+
+	declaredKey bool // Key is the table's own, and not an index of each leaf
 }
 
 // ColumnName gives the name that the table has for a slot's column now.
 func (t *Table) ColumnName(slot int) string { return t.ref(t.columns[slot]).Column }
+
+// HasDefault tells whether `columns` gives a slot a value for the time that its column does not exist.
+func (t *Table) HasDefault(slot int) bool { return t.columns[slot].fallback.State != change.Absent }
+
+// KeySpansPartitions tells whether it is partitioned, and no two partitions can hold the same Key.
+func (t *Table) KeySpansPartitions() bool { return t.Partitioned && t.declaredKey }
 
 // Index is a way to find the rows of a Table.
 type Index struct {

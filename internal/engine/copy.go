@@ -29,6 +29,15 @@ func NewCopy(t *mapping.Table, since change.LSN) Copy {
 
 // Serves tells whether the stored rows have all that a program needs of them. If not, they must be loaded again.
 func (c Copy) Serves(t *mapping.Table) bool {
+	return c.serves(t, false)
+}
+
+// ServesBacklog is Serves, but for columns that have been added since: until then their default was right.
+func (c Copy) ServesBacklog(t *mapping.Table) bool {
+	return c.serves(t, true)
+}
+
+func (c Copy) serves(t *mapping.Table, beforeAdditions bool) bool {
 	plan, err := bindStored(t, c.Columns)
 	if err != nil {
 		return false
@@ -41,11 +50,37 @@ func (c Copy) Serves(t *mapping.Table) bool {
 	}
 	for slot, column := range t.Slots {
 		held := source(slot) != "" && !slices.Contains(c.Missing, source(slot))
-		if held == slices.Contains(t.Missing, column.Name) {
+		excused := beforeAdditions && !held && slices.Contains(c.Missing, column.Name)
+		if !excused && held == slices.Contains(t.Missing, column.Name) {
 			return false
 		}
 	}
 	return slices.EqualFunc(t.Key, c.Key, func(slot int, name string) bool { return source(slot) == name })
+}
+
+// Under gives what a copy holds once a program writes to it: the columns that this does not use are no longer kept
+// current. verified is the table as it last stood, and may be nil.
+func (c Copy) Under(t *mapping.Table, verified *change.Table) Copy {
+	plan, err := bindStored(t, c.Columns)
+	if err != nil {
+		return c
+	}
+	next := Copy{Key: c.Key, Since: c.Since}
+	for i, column := range c.Columns {
+		if !plan.Reads(i) {
+			continue
+		}
+		if next.Columns = append(next.Columns, column); slices.Contains(c.Missing, column.Name) {
+			next.Missing = append(next.Missing, column.Name)
+		}
+	}
+	for slot, column := range t.Slots {
+		lacked := verified != nil && verified.Column(t.ColumnName(slot)) == nil
+		if plan.Source(slot) < 0 && t.HasDefault(slot) && (lacked || slices.Contains(c.Missing, column.Name)) {
+			next.Missing = append(next.Missing, column.Name)
+		}
+	}
+	return next
 }
 
 func bindStored(t *mapping.Table, stored []change.Column) (*mapping.Plan, error) {
@@ -83,6 +118,7 @@ func (e *Engine) Drop(name change.TableName, pause func() error) error {
 // Reload drops a Kept table's rows, to be given again through Keep as they stood at since.
 func (e *Engine) Reload(t *mapping.Table, since change.LSN, pause func() error) error {
 	e.tables[t.Number].since, e.tables[t.Number].accepted = since, false
+	e.doubts = slices.DeleteFunc(e.doubts, func(d doubt) bool { return d.Table == t })
 	return e.Drop(t.Name, pause)
 }
 
@@ -97,12 +133,17 @@ func (e *Engine) Keep(kept *mapping.Table, c *change.Change) error {
 	return t.rows.Put(e.key, row, true, e.outputChangelog)
 }
 
+// Past names, for `walmap skip`, the transactions from before a snapshot that tables were loaded under.
+func Past(since change.LSN) string {
+	return fmt.Sprintf("all before %s", since)
+}
+
 // checkPast halts if the transaction commits before the snapshot that a table was loaded under.
 func (e *Engine) checkPast(t *table) error {
 	if t.current(&e.tx) || t.accepted {
 		return nil
 	}
-	name := fmt.Sprintf("all before %s", t.since)
+	name := Past(t.since)
 	if t.accepted = e.skipped(name); t.accepted {
 		return nil
 	}
@@ -116,13 +157,7 @@ func (e *Engine) checkPast(t *table) error {
 		},
 		Change: name,
 	}
-	loadedThen := func(j *mapping.Join) bool { return e.tables[j.Table.Number].since == t.since }
-	for _, r := range e.Program.Rules {
-		affected := slices.ContainsFunc(r.Joins, loadedThen) || e.tables[r.Table.Number].since == t.since
-		if affected && !slices.Contains(halt.Tables, r.Table.Name) {
-			halt.Tables = append(halt.Tables, r.Table.Name)
-		}
-	}
+	halt.Tables = e.Program.ReadersOf(func(other *mapping.Table) bool { return e.tables[other.Number].since == t.since })
 	return halt
 }
 

@@ -14,6 +14,11 @@ import (
 
 // fire sends out what a rule makes of the subject.
 func (e *Engine) fire(r *mapping.Rule) error {
+	if len(e.doubts) > 0 {
+		if err := e.checkDoubts(r); err != nil {
+			return err
+		}
+	}
 	events, err := e.evaluator.Fire(r)
 	if err != nil {
 		return err

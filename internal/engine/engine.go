@@ -20,6 +20,8 @@ type Config struct {
 	Epoch   [16]byte
 	Output  Output
 	Skipped func(change string) bool // whether `walmap skip` has passed a Halt.Change; nil if it passed none
+	// Unloaded tells whether a load of all rows is yet to begin for a rule; nil if none is.
+	Unloaded func(rule *mapping.Rule) bool
 
 	Store       *state.Store
 	Copies      map[change.TableName]Copy // what the store was loaded with
@@ -63,6 +65,7 @@ type Engine struct {
 	evaluator *mapping.Evaluator
 	tables    []*table // by Table.Number
 	joins     []join   // by Join.Number
+	doubts    []doubt
 
 	bindings     map[*change.Relation][]binding
 	lastRelation *change.Relation

@@ -41,6 +41,9 @@ func (e *Engine) fanOut() error {
 func (e *Engine) climb(j *mapping.Join) error {
 	e.joins[j.Number].seeded = false
 	from := e.tables[j.From.Number]
+	if !from.current(&e.tx) && e.leftToLoads(j) {
+		return nil
+	}
 	if err := e.checkPast(from); err != nil {
 		return err
 	}
@@ -57,6 +60,13 @@ func (e *Engine) climb(j *mapping.Join) error {
 			e.seed(j.Parent, row, e.Program.Joins[source])
 			return err
 		})
+	})
+}
+
+// leftToLoads tells whether all that follows a join are state rules whose rows will all be published later anyway.
+func (e *Engine) leftToLoads(j *mapping.Join) bool {
+	return e.Unloaded != nil && !slices.ContainsFunc(e.Program.Rules, func(r *mapping.Rule) bool {
+		return slices.Contains(r.Follows, j) && (!r.State() || !e.Unloaded(r))
 	})
 }
 

@@ -11,6 +11,11 @@ import (
 
 // hold keeps a change for the commit, completed with what is known of its row.
 func (e *Engine) hold(t *table, raw *change.Change, old, row change.Row) error {
+	if raw.Op == change.Insert && t.KeySpansPartitions() && t.current(&e.tx) {
+		if err := e.displace(t, row, raw.Relation.OID); err != nil {
+			return err
+		}
+	}
 	c := e.newEntry(t, raw.Op, raw.Relation.OID, old, row)
 	if err := e.checkFollowers(t); err != nil {
 		return err

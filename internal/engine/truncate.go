@@ -111,13 +111,33 @@ func (e *Engine) truncateStored(t *table, leaves map[uint32]bool) error {
 		if !leaves[leafOf(rowKey)] {
 			return nil
 		}
-		e.key = append(notePrefix(e.key, holderNote, t.Number), rowKey...)
-		if readHolder(e.notes.get(e.key)).vacated {
+		return e.deleteStored(t, rowKey, row)
+	})
+}
+
+// displace deletes a stored row whose key is inserted into another partition. Its own must have been dropped or
+// detached, which the catalog will tell only later.
+func (e *Engine) displace(t *table, inserted change.Row, leaf uint32) error {
+	var known bool
+	if e.key, known = e.evaluator.RowKey(e.key[:0], t.Table, inserted); !known {
+		return nil
+	}
+	return t.rows.Scan(state.After, e.key, func(rowKey []byte, row change.Row) error {
+		if leafOf(rowKey) == leaf {
 			return nil
 		}
-		e.notes.setHolder(e.key, holder{vacated: true})
-		return e.deleteTruncated(t, storedRow, e.key, row, 0)
+		return e.deleteStored(t, rowKey, row)
 	})
+}
+
+// deleteStored leaves alone a row that the transaction has changed already.
+func (e *Engine) deleteStored(t *table, rowKey []byte, row change.Row) error {
+	e.key = append(notePrefix(e.key, holderNote, t.Number), rowKey...)
+	if readHolder(e.notes.get(e.key)).vacated {
+		return nil
+	}
+	e.notes.setHolder(e.key, holder{vacated: true})
+	return e.deleteTruncated(t, storedRow, e.key, row, 0)
 }
 
 func (e *Engine) deleteTruncated(t *table, source byte, holderKey []byte, row change.Row, prior place) error {

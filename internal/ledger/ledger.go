@@ -56,6 +56,7 @@ type Copy struct {
 	engine.Copy
 	Complete bool `json:"complete"`
 	Stale    bool `json:"stale,omitempty"` // its rows changed with nothing being logged, so it must be loaded again
+	Lost     bool `json:"lost,omitempty"`  // to a gap that was skipped, so the backlog reads it as it is loaded again
 }
 
 // RemovedLeaf is a partition or inheritance child that was dropped or detached.

@@ -2,7 +2,6 @@ package operate
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"walmap/capture"
@@ -82,28 +81,20 @@ func acceptGap(ctx context.Context, s *preflight.Servers, replication *capture.R
 	if err != nil {
 		return nil, err
 	}
-	if from != checkpoint.Position.LSN {
+	leapt := from != checkpoint.Position.LSN
+	if leapt {
 		checkpoint.Position = publish.Position{LSN: from}
 	}
 	notes := ledger.FactsNotes(s.Book.Facts, facts)
 	notes[ledger.HaltKey], notes[skipRecord(s.Book.Halt)] = nil, s.Book.Halt
 	for name, stored := range s.Book.Copies {
 		if slices.Contains(gap.Tables, name) {
-			stored.Stale = true
+			if stored.Stale = true; leapt { // all of the backlog lies past the gap
+				stored = ledger.Copy{Lost: true}
+			}
 			notes[ledger.CopyKey(name)] = stored
 		}
 	}
-	return readersOf(verdict.Program, gap.Tables), producer.Commit(ctx, &checkpoint, notes)
-}
-
-// readersOf gives the mapped tables that are among these, or whose rules join one of them.
-func readersOf(program *mapping.Program, tables []change.TableName) []change.TableName {
-	readers := map[change.TableName]bool{}
-	joined := func(join *mapping.Join) bool { return slices.Contains(tables, join.Table.Name) }
-	for _, rule := range program.Rules {
-		if slices.Contains(tables, rule.Table.Name) || slices.ContainsFunc(rule.Joins, joined) {
-			readers[rule.Table.Name] = true
-		}
-	}
-	return slices.SortedFunc(maps.Keys(readers), change.TableName.Compare)
+	affected := func(t *mapping.Table) bool { return slices.Contains(gap.Tables, t.Name) }
+	return verdict.Program.ReadersOf(affected), producer.Commit(ctx, &checkpoint, notes)
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"walmap/capture"
@@ -13,27 +14,61 @@ import (
 
 func (s *session) copyServes(table *mapping.Table) bool {
 	stored := s.Book.Copies[table.Name]
-	return stored.Complete && stored.Serves(table)
+	return stored.Complete && stored.ServesBacklog(table)
 }
 
 func (s *session) copiesServe() bool {
 	return !slices.ContainsFunc(s.program.Tables, func(t *mapping.Table) bool { return t.Kept && !s.copyServes(t) })
 }
 
-// updateCopies drops the stored tables that nothing needs, and loads those that are missing or stale.
-func (s *session) updateCopies(ctx context.Context) error {
-	for name := range s.Book.Copies {
-		if table := s.program.Table(name); table == nil || !table.Kept {
+// trimCopies gives up the stored tables and columns that today's mappings will not keep current.
+func (s *session) trimCopies() error {
+	verified := s.facts.Catalog()
+	for name, stored := range s.Book.Copies {
+		table := s.program.Table(name)
+		if table == nil || !table.Kept {
 			if err := s.dropCopy(name); err != nil {
 				return err
 			}
+		} else if under := stored.Under(table, verified[name]); !reflect.DeepEqual(under, stored.Copy) {
+			stored.Copy = under
+			s.setCopy(name, stored)
 		}
 	}
+	return s.settle()
+}
+
+// distrustRewritten finds the stored columns that got new values of the same type while walmap was away. For a new
+// type, `from_type` says what they are.
+func (s *session) distrustRewritten(newest *capture.Facts, rewritten map[change.TableName][]string) {
+	for name, columns := range rewritten {
+		table, facts := s.program.Table(name), newest.Tables[name]
+		if table == nil || !table.Kept {
+			continue
+		}
+		for i, column := range facts.Table.Columns {
+			was := s.facts.Tables[name].Table.Column(column.Name)
+			if !slices.Contains(columns, column.Name) || was == nil || was.Type.OID != column.Type.OID || was.Type.Modifier != column.Type.Modifier {
+				continue
+			}
+			logged := !slices.ContainsFunc(facts.Table.Leaves, func(l change.Leaf) bool { return !l.Identity.Supplies(column.Name) })
+			rewrite := engine.Rewrite{Table: table, Column: column.Name, XID: facts.Columns[i].XID, Logged: logged}
+			if s.engine.Distrust(rewrite); s.Book.Skips[rewrite.Name()] {
+				s.setCopy(name, ledger.Copy{Lost: true})
+			}
+		}
+	}
+}
+
+// updateCopies loads the stored tables that are missing or stale.
+func (s *session) updateCopies(ctx context.Context) error {
 	var missing, stale []*mapping.Table
 	for _, table := range s.program.Tables {
-		if table.Kept && !s.copyServes(table) {
+		switch stored := s.Book.Copies[table.Name]; {
+		case !table.Kept:
+		case !s.copyServes(table):
 			missing = append(missing, table)
-		} else if table.Kept && s.Book.Copies[table.Name].Stale {
+		case stored.Stale || !stored.Serves(table):
 			stale = append(stale, table)
 		}
 	}
@@ -86,7 +121,8 @@ func (s *session) copyTable(ctx context.Context, snapshot *capture.Snapshot, tab
 	}
 	s.Log.Info("storing a table's rows", "table", table.Name)
 	defer s.monitor.beginWork("storing "+table.Name.String(), 0, estimate)()
-	s.setCopy(table.Name, ledger.Copy{})
+	lost := s.Book.Copies[table.Name].Lost
+	s.setCopy(table.Name, ledger.Copy{Lost: lost})
 	if err := s.engine.Reload(table, snapshot.LSN, s.settleIfFull); err != nil {
 		return err
 	}
@@ -99,6 +135,10 @@ func (s *session) copyTable(ctx context.Context, snapshot *capture.Snapshot, tab
 	})
 	if err != nil {
 		return err
+	}
+	if past := engine.Past(snapshot.LSN); lost {
+		s.Book.Skips[past] = true
+		s.writer.Note(ledger.SkipPrefix+past, true)
 	}
 	s.setCopy(table.Name, ledger.Copy{Copy: engine.NewCopy(table, snapshot.LSN), Complete: true})
 	return s.settle()

@@ -85,6 +85,12 @@ func (s *session) rulesOf(entry *ledger.Load) (rules []*mapping.Rule) {
 	return rules
 }
 
+func (s *session) unloaded(rule *mapping.Rule) bool {
+	return slices.ContainsFunc(s.Book.Loads, func(entry *ledger.Load) bool {
+		return entry.Where == "" && entry.Progress.After.Values == nil && slices.Contains(s.rulesOf(entry), rule)
+	})
+}
+
 func (s *session) beginLoad(ctx context.Context, entry *ledger.Load, now time.Time) (_ *engine.Load, err error) {
 	if entry.Started.IsZero() {
 		entry.Started = now.UTC().Truncate(time.Microsecond)
@@ -172,7 +178,7 @@ func (s *session) takeChunk(reached change.LSN) error {
 		s.backfill.Close()
 		s.backfill = nil
 	}
-	if found, ok := errors.AsType[finding.List](err); ok && found[0].Code == "bad-where" {
+	if found, ok := errors.AsType[finding.List](err); ok && found[0].Code == "bad-where" && s.entry != nil && s.entry.Where != "" {
 		s.Log.Error("dropping a backfill, since its --where no longer works", "table", s.entry.Table, "error", found[0].Message)
 		return s.removeLoad()
 	}

@@ -88,7 +88,10 @@ func (s *session) work(ctx context.Context) error {
 // resume fits what is stored to today's mappings, and gives the catalog's newest facts.
 func (s *session) resume(ctx context.Context) (*capture.Facts, error) {
 	s.facts = s.Book.Facts
-	newest, _, err := s.observe(ctx, s.facts)
+	newest, difference, err := s.observe(ctx, s.facts)
+	if err == nil {
+		err = s.trimCopies()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +104,7 @@ func (s *session) resume(ctx context.Context) (*capture.Facts, error) {
 		return newest, nil
 	}
 	s.catalog = newest.Catalog()
+	s.distrustRewritten(newest, difference.Rewritten)
 	if err := s.updateCopies(ctx); err != nil {
 		return nil, err
 	}

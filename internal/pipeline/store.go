@@ -41,7 +41,7 @@ func (s *session) openEngine(checkpoint publish.Checkpoint) {
 	s.store = state.New(dir, checkpoint.Epoch, state.MemoryLimit)
 	s.engine = engine.New(engine.Config{
 		Program: s.program, Epoch: checkpoint.Epoch, Store: s.store, ScratchDir: dir, Output: s.writer, Copies: copies,
-		Skipped: func(change string) bool { return s.Book.Skips[change] },
+		Skipped: func(change string) bool { return s.Book.Skips[change] }, Unloaded: s.unloaded,
 	})
 }
 
