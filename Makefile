@@ -32,7 +32,7 @@ test: postgres ## needs PostgreSQL's programs
 postgres:
 	@go test -failfast ./internal/pgtest
 
-interop: postgres ## against real Kafka, Apicurio and other clients; also needs Java 17, Maven, Python 3.11, micromamba, npm and Chromium
+interop: postgres ## against real Kafka, Apicurio and other clients; also needs Java 17, Maven, Python 3.11, micromamba, npm, Chromium and (except on Debian) promtool
 	go test -tags interop -timeout 30m -p 1 $(call tagged,interop)
 
 soak: postgres ## long runs under random faults; needs what interop does

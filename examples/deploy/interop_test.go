@@ -17,7 +17,7 @@ import (
 )
 
 func TestPromtoolPassesTheAlertsAndParsesTheDashboard(t *testing.T) {
-	promtool := filepath.Join(interop.Conda(t, "prometheus=2.34"), "promtool")
+	promtool := interop.Promtool(t)
 	interop.Output(t, exec.Command(promtool, "test", "rules", "prometheus/alerts_test.yaml"))
 
 	var rules []clitest.Map

@@ -83,6 +83,17 @@ func Conda(t testing.TB, spec string) string {
 	return filepath.Join(folder, "bin")
 }
 
+// Promtool gives the one on PATH, or else unpacks Debian's without installing its server. conda-forge has none.
+func Promtool(t testing.TB) string {
+	t.Helper()
+	if path, err := exec.LookPath("promtool"); err == nil {
+		return path
+	}
+	const script = `mkdir "$0" && cd "$0" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .`
+	folder := installed(t, "promtool", script, func(folder string) { Output(t, exec.Command("sh", "-c", script, folder)) })
+	return filepath.Join(folder, "usr", "bin", "promtool")
+}
+
 // NPM gives the folder of an npm package.
 func NPM(t testing.TB, name, version string) string {
 	t.Helper()
