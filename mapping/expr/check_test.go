@@ -70,7 +70,9 @@ func TestAFaultHasItsPlaceItsCodeAndItsFix(t *testing.T) {
 		{`‸1 / 0`, codeConstant, "constant"},
 		{`row.name matches ‸"("`, codeConstant, "RE2"},
 		{`parseDate(row.ymd, ‸"YYYY-MM-DD HH:mm")`, codeConstant, "HH24"},
-		{`atZone(row.wall, ‸"Europe/Berln")`, codeConstant, "did you mean Europe/Berlin?"},
+		{`atZone(row.wall, ‸"Europe/Berln")`, codeConstant, "IANA"},
+		{`atZone(row.wall, ‸"")`, codeConstant, "IANA"},
+		{`atZone(row.wall, ‸"localtime")`, codeConstant, "IANA"},
 		{`atZone(row.wall, ‸"Local")`, codeConstant, "IANA"},
 		{`uuid5(‸"orders", row.id)`, codeConstant, "uuidgen"},
 	} {

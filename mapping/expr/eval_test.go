@@ -77,7 +77,7 @@ func TestDatesAndTimes(t *testing.T) {
 		`[row.never + duration("1h"), atZone(row.never, "UTC"), -duration("1.5s")]`:    `["infinity","infinity","PT-1.5S"]`,
 		`[nullIf(row.due, "2024-03-01"), nullIf(row.due, "infinity") ?? "2000-01-01"]`: `[null,"2024-03-01"]`,
 		`[event.time, event.op, event.id]`:                                             `["2024-05-06T07:08:09Z","update","the-id"]`,
-		`atZone(row.due, row.id > 0 ? "asia/tokyo" : "UTC")`:                           `"2024-02-29T15:00:00Z"`,
+		`atZone(row.due, row.id > 0 ? "Asia/Tokyo" : "UTC")`:                           `"2024-02-29T15:00:00Z"`,
 		`parseDate(1022003, "DDMMYYYY")`:                                               `"2003-02-01"`,
 		`parseDate(" 1/2/2003 ", "dd.mm.yyyy")`:                                        `"2003-02-01"`,
 		`parseDate(202402.00, "YYYYMM")`:                                               `"2024-02-01"`,
@@ -205,9 +205,9 @@ func TestRowErrorsDoNotHoldTheValue(t *testing.T) {
 	}
 }
 
-func TestEveryZoneLoads(t *testing.T) {
-	for _, name := range zoneNames() {
-		if zone := findZone(strings.ToUpper(name)); zone == nil || zone.String() != name {
+func TestZonesOfEveryFormOfNameLoadOnce(t *testing.T) {
+	for _, name := range []string{"UTC", "Etc/GMT+5", "EST5EDT", "America/Port-au-Prince", "America/Argentina/La_Rioja"} {
+		if zone := findZone(name); zone == nil || zone.String() != name || zone != findZone(name) {
 			t.Errorf("%s gives %v", name, zone)
 		}
 	}

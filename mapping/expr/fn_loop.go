@@ -139,7 +139,7 @@ func (l *loop) total(t value.Type, finish func(sum value.Value, count int64) (va
 	case value.Float:
 		zero = value.OfFloat(0, l.body.typ.Bits)
 	case value.Duration:
-		zero, add = must(value.ParseDuration(value.OfString("0"))), value.Later
+		zero, add = value.OfDuration(0), value.Later
 	}
 	return l.over(t, func(env *Env, elements []value.Value) value.Value {
 		sum, count := zero, int64(0)

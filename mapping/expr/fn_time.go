@@ -90,8 +90,8 @@ func (c *compiler) atZone(call *call) operand {
 	text := name.eval(nil).Text()
 	zone := findZone(text)
 	if zone == nil {
-		f := c.errorAt(name.offset, codeConstant, "there is no time zone %q", text)
-		f.Suggest(text, zoneNames()).Fix(`use an IANA name, such as "Europe/Berlin" or "UTC"`)
+		c.errorAt(name.offset, codeConstant, "there is no time zone %q", text).
+			Fix(`use an IANA name, with its capitals, such as "Europe/Berlin" or "UTC"`)
 		return faulty
 	}
 	return c.unary(value.Of(result), func(v value.Value) (value.Value, error) { return value.AtZone(v, zone) }, x)

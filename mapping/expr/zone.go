@@ -1,61 +1,32 @@
 package expr
 
 import (
-	"archive/zip"
-	_ "embed" // for the zone data
-	"io/fs"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
+	_ "time/tzdata" // for machines that have no zone files
 )
 
-// zoneData is the IANA time zone database, which is in the public domain, as Go ships it. With time/tzdata the
-// machine's own files would come first, and two machines could then make different events of one row.
-//
-//go:generate cp $GOROOT/lib/time/zoneinfo.zip .
-//go:embed zoneinfo.zip
-var zoneData string
+// zoneName is the form of an IANA name. It leaves out what else a machine's zone folder holds, such as localtime.
+var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
 
-// zones loads each zone when it is first asked for. It has every name in lower case too.
-var zones = sync.OnceValue(func() map[string]func() *time.Location {
-	loaders := map[string]func() *time.Location{}
-	for _, name := range zoneNames() {
-		loaders[strings.ToLower(name)] = sync.OnceValue(func() *time.Location {
-			return must(time.LoadLocationFromTZData(name, must(fs.ReadFile(zoneArchive(), name))))
-		})
-		loaders[name] = loaders[strings.ToLower(name)]
-	}
-	return loaders
-})
+// zones holds each zone that has been found, by name.
+var zones sync.Map
 
-var zoneArchive = sync.OnceValue(func() *zip.Reader {
-	return must(zip.NewReader(strings.NewReader(zoneData), int64(len(zoneData))))
-})
-
-func zoneNames() []string {
-	var names []string
-	for _, file := range zoneArchive().File {
-		names = append(names, file.Name)
-	}
-	return names
-}
-
-// findZone ignores case, as PostgreSQL does. It gives nil if there is no such zone.
+// findZone gives nil if there is no such zone. It refuses the machine's own, which would differ between machines.
 func findZone(name string) *time.Location {
-	load, ok := zones()[name]
-	if !ok {
-		load, ok = zones()[strings.ToLower(name)]
+	if known, ok := zones.Load(name); ok {
+		return known.(*time.Location)
 	}
-	if !ok {
+	if name == "Local" || !zoneName.MatchString(name) {
 		return nil
 	}
-	return load()
-}
-
-// must is for reading the embedded data, all of which a test loads.
-func must[T any](v T, err error) T {
+	kept := strings.Clone(name) // the name may be borrowed from a row
+	zone, err := time.LoadLocation(kept)
 	if err != nil {
-		panic(err)
+		return nil
 	}
-	return v
+	zones.Store(kept, zone)
+	return zone
 }

@@ -30,6 +30,9 @@ func ofDate(days int32) Value { return Value{kind: Date, num: int64(days)} }
 // ofTime makes the Time so many microseconds after midnight.
 func ofTime(micros int64) Value { return Value{kind: Time, num: micros} }
 
+// OfDuration makes a Duration, dropping what is finer than a microsecond.
+func OfDuration(d time.Duration) Value { return Value{kind: Duration, num: d.Microseconds()} }
+
 // ofUnixMicros makes a Timestamp or an Instant.
 func ofUnixMicros(kind Kind, micros int64) Value {
 	return Value{kind: kind, num: max(micros, epochMicros-infinity) - epochMicros}

@@ -160,7 +160,7 @@ func ParseDuration(text Value) (Value, error) {
 	case d%time.Microsecond != 0:
 		return Value{}, errBelowMicrosecond
 	default:
-		return Value{kind: Duration, num: d.Microseconds()}, nil
+		return OfDuration(d), nil
 	}
 }
 
