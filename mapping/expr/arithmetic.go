@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"time"
+
 	"walmap/mapping/value"
 )
 
@@ -167,6 +169,8 @@ func (c *compiler) timeOperation(operator string, a, b operand) (operand, bool) 
 	switch x, y := a.typ.Kind, b.typ.Kind; {
 	case x == value.Date && y == value.Time && operator == "+":
 		return c.binary(timestamp, value.Later, c.convert(a, timestamp), b), true
+	case x == value.Date && y == value.Duration && isWholeDays(b):
+		b = c.unary(intType, wholeDays, b)
 	case x == value.Date && (y == value.Duration || y == value.Timestamp):
 		a = c.convert(a, timestamp)
 	case x == value.Timestamp && y == value.Date:
@@ -181,4 +185,21 @@ func (c *compiler) timeOperation(operator string, a, b operand) (operand, bool) 
 		return faulty, anyFaulty(a, b)
 	}
 	return c.binary(value.Of(operation.result), operation.apply, a, b), true
+}
+
+// isWholeDays tells whether a duration is sure to take a date to another date.
+func isWholeDays(duration operand) bool {
+	if !duration.constant || duration.typ.Nullable {
+		return false
+	}
+	_, err := wholeDays(duration.eval(nil))
+	return err == nil
+}
+
+func wholeDays(duration value.Value) (value.Value, error) {
+	days, err := value.Ratio(duration, value.OfDuration(24*time.Hour))
+	if err != nil {
+		return days, err
+	}
+	return value.ToInt(days)
 }
