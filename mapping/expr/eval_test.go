@@ -198,7 +198,7 @@ func TestRowErrorsDoNotHoldTheValue(t *testing.T) {
 	for _, source := range []string{
 		`int(row.x)`, `decimal(row.x)`, `float(row.x)`, `date(row.x)`, `duration(row.x)`, `parseInstant(row.x)`,
 		`parseDate(row.x, "YYYY")`, `code("status", row.x)`, `fromJSON(row.x)`, `fromBase64(row.x)`,
-		`atZone(event.time, row.x)`, `padLeft("", 1, row.x)`,
+		`atZone(event.time, row.x)`, `padLeft("", 1, row.x)`, `uuid5(row.x, 1)`,
 	} {
 		if got, err := f.outcome(source, f.scope()); got != rowError || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s gives %s: %v", source, got, err)

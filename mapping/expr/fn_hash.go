@@ -19,7 +19,7 @@ func hashFunctions() map[string]function {
 	return map[string]function{
 		"sha256": {parameters: "x", compile: (*compiler).sha256},
 		"hmac":   {parameters: `"secret", x`, compile: (*compiler).hmac},
-		"uuid5":  {parameters: `"namespace", x`, compile: (*compiler).uuid5},
+		"uuid5":  {parameters: "namespace, x", compile: (*compiler).uuid5},
 	}
 }
 
@@ -55,23 +55,23 @@ func (c *compiler) hmac(call *call) operand {
 
 // uuid5 follows RFC 9562 by hand, since the library allocates for each id.
 func (c *compiler) uuid5(call *call) operand {
-	text, ok := c.constantText(call.args[0], "the namespace")
-	if !ok {
-		return faulty
-	}
-	namespace, err := uuid.Parse(text)
-	if err != nil {
-		c.errorAt(call.args[0].offset, codeConstant, "the namespace %q is not a UUID", text).
+	space := c.want(c.unwrapped(call.args[0]), value.Text)
+	if space.constant && uuid.Validate(space.eval(nil).Text()) != nil {
+		c.errorAt(space.offset, codeConstant, "the namespace %q is not a UUID", space.eval(nil).Text()).
 			Fix("make one with uuidgen, and never change it")
 		return faulty
 	}
 	return c.apply(value.Type{Kind: value.Text, UUID: true}, func(args []value.Value, arena *value.Arena) (value.Value, error) {
-		id := sha1.Sum(arena.Keep(append(append(arena.Buffer(), namespace[:]...), args[0].Bytes()...))) //nolint:gosec // as above
+		namespace, err := uuid.Parse(args[0].Text())
+		if err != nil {
+			return value.Value{}, value.Error("the namespace is not a UUID")
+		}
+		id := sha1.Sum(arena.Keep(append(append(arena.Buffer(), namespace[:]...), args[1].Bytes()...))) //nolint:gosec // as above
 		id[6], id[8] = id[6]&0x0F|0x50, id[8]&0x3F|0x80
 		text := hex.AppendEncode(arena.Buffer(), id[:4])
 		for _, group := range [][]byte{id[4:6], id[6:8], id[8:10], id[10:16]} {
 			text = hex.AppendEncode(append(text, '-'), group)
 		}
 		return keepText(arena, text)
-	}, c.content(call.args[1]))
+	}, space, c.content(call.args[1]))
 }
