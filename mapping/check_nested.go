@@ -13,30 +13,35 @@ import (
 	"walmap/schemas"
 )
 
-// nested fills a field from a block of fields, with its $if, $each and $type.
-func (f filling) nested(field *Field, schema avro.Schema) (w writer) {
-	entry := field.Spec.Record
-	condition := f.formula(expr.CompileCondition, "$if of "+f.role(), entry.If)
-	var null []byte
+// conditional fills a field that has a $if.
+func (f filling) conditional(field *Field, schema avro.Schema) writer {
+	text := field.Spec.If
+	condition, null := f.formula(expr.CompileCondition, "$if of "+f.role(), text), nullOf(schema)
+	if schema != nil && null == nil {
+		f.found.Add(text.At, codeNotNullable, "$if makes %s null, which its type, %s, does not allow", f.role(), schemas.Describe(schema)).
+			Fix(`make the field nullable in the contract: "type": ["null", ...]`).Fix("move the condition to the rule's `when`")
+	}
+	return writeIf(condition, f.content(field, schema), null)
+}
+
+func nullOf(schema avro.Schema) (null []byte) {
 	if schema != nil {
 		null, _ = encode.Null(schema)
 	}
-	if entry.Each.Given() {
-		w = f.array(field, schema, null)
-	} else {
-		w, field.Fields = f.members(entry, f.branch(entry, schema))
-	}
-	if !entry.If.Given() {
-		return w
-	}
-	if schema != nil && null == nil {
-		f.found.Add(entry.If.At, codeNotNullable, "$if makes %s null, which its type, %s, does not allow", f.role(), schemas.Describe(schema)).
-			Fix(`make the field nullable in the contract: "type": ["null", ...]`).Fix("move the condition to the rule's `when`")
-	}
-	return writeIf(condition, w, null)
+	return null
 }
 
-func (f filling) array(field *Field, schema avro.Schema, null []byte) writer {
+// nested fills a field from a block of fields, with its $each and $type.
+func (f filling) nested(field *Field, schema avro.Schema) (w writer) {
+	entry := field.Spec.Record
+	if entry.Each.Given() {
+		return f.array(field, schema)
+	}
+	w, field.Fields = f.members(entry, f.branch(entry, schema))
+	return w
+}
+
+func (f filling) array(field *Field, schema avro.Schema) writer {
 	entry := field.Spec.Record
 	list := f.formula(expr.CompileList, "$each of "+f.role(), entry.Each)
 	var element expr.Variable
@@ -52,7 +57,7 @@ func (f filling) array(field *Field, schema avro.Schema, null []byte) writer {
 	}
 	item, fields := f.members(entry, f.branch(entry, items))
 	field.Fields = fields
-	return writeEach(list, element, item, prefix, null)
+	return writeEach(list, element, item, prefix, nullOf(schema))
 }
 
 func branchesOf(schema avro.Schema, types ...avro.Type) []encode.Branch {

@@ -119,6 +119,13 @@ func (f filling) inContractOrder(entry *spec.Record, record *avro.RecordSchema, 
 }
 
 func (f filling) field(field *Field, schema avro.Schema) writer {
+	if field.Spec.If.Given() {
+		return f.conditional(field, schema)
+	}
+	return f.content(field, schema)
+}
+
+func (f filling) content(field *Field, schema avro.Schema) writer {
 	switch given := field.Spec; {
 	case given.Record != nil:
 		return f.nested(field, schema)

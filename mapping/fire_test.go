@@ -244,3 +244,10 @@ func TestSameKeyIsFalseUnlessBothKeysAreKnown(t *testing.T) {
 		same(t, r.SameKey(r.table.Rules[0]), want)
 	}
 }
+
+func TestAConstantMayHaveACondition(t *testing.T) {
+	r := newRig(t, tickets, ticketRule+"    on: insert\n    fields: {n: {$if: row.seats > 1, $value: 010}}", counted)
+
+	r.insert("1|~|2|~", "1 {n:10}")
+	r.insert("1|~|~|~", "1 {n:null}")
+}

@@ -101,15 +101,16 @@ func (t tracer) withElement(list, as spec.Text) tracer {
 
 func (t tracer) record(prefix string, record *spec.Record) (targets []target) {
 	for _, field := range record.Fields {
-		switch name, block := prefix+field.Name.Value, field.Record; {
+		name := prefix + field.Name.Value
+		if field.If.Given() {
+			targets = append(targets, t.target(name, "if ", field.If))
+		}
+		switch block := field.Record; {
 		case field.Constant != nil:
 			targets = append(targets, target{name: name, expression: strings.TrimSpace("the constant " + field.Constant.Value)})
 		case block == nil:
 			targets = append(targets, t.target(name, "", field.Expression))
 		default:
-			if block.If.Given() {
-				targets = append(targets, t.target(name, "if ", block.If))
-			}
 			if block.Each.Given() {
 				targets = append(targets, t.target(name, "each of ", block.Each))
 			}

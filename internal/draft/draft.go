@@ -151,13 +151,14 @@ func (d *drafter) field(owner string, given []*mapping.Field, nullable bool) fie
 func (d *drafter) branches(name string, given []*mapping.Field) (branches []any, nullable bool) {
 	var plain, single, repeated []*mapping.Field
 	for _, one := range given {
+		nullable = nullable || one.Spec.If.Given()
 		switch block := one.Spec.Record; {
 		case block == nil:
 			plain = append(plain, one)
 		case block.Each.Given():
-			repeated, nullable = append(repeated, one), nullable || block.If.Given()
+			repeated = append(repeated, one)
 		default:
-			single, nullable = append(single, one), nullable || block.If.Given()
+			single = append(single, one)
 		}
 	}
 	branches = d.records(name, single)

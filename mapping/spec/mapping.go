@@ -103,7 +103,6 @@ type Key struct {
 // Record fills a record, an array of records or a map.
 type Record struct {
 	At     finding.Place // of the key that holds it, or of the rule if there is none
-	If     Text
 	Each   Text
 	As     Text
 	Type   Text
@@ -114,6 +113,7 @@ type Record struct {
 // Field fills one field, from exactly one of Expression, Constant and Record.
 type Field struct {
 	Name       Text
+	If         Text // only beside a Constant or a Record
 	Expression Text
 	Constant   *Constant
 	Record     *Record

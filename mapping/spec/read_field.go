@@ -53,8 +53,7 @@ func (r *reader) record(it item) *Record {
 	record := &Record{At: it.key.At, Faulty: it.node.Kind != yaml.MappingNode && !isNull(it.node)}
 	for _, entry := range r.entries(it) {
 		switch name := entry.key.Value; {
-		case name == "$if":
-			record.If = r.expression(entry)
+		case name == "$if": // it belongs to the field that holds the record
 		case name == "$each":
 			record.Each = r.expression(entry)
 		case name == "$as":
@@ -62,7 +61,7 @@ func (r *reader) record(it item) *Record {
 		case name == "$type":
 			record.Type = r.text(entry)
 		case name == "$value":
-			r.found.Add(entry.key.At, "misplaced-directive", "$value is a field's whole value, and takes no other keys beside it").
+			r.found.Add(entry.key.At, "misplaced-directive", "$value is a field's whole value, and takes no key but $if beside it").
 				Fix("write name: {$value: ...} for each constant field")
 			record.Faulty = true
 		case strings.HasPrefix(name, "$"):
@@ -77,18 +76,29 @@ func (r *reader) record(it item) *Record {
 }
 
 func (r *reader) field(it item) *Field {
-	field := &Field{Name: it.key}
-	switch n := it.node; {
-	case n.Kind != yaml.MappingNode:
-		field.Expression = r.expression(it)
-	case len(n.Content) == 2 && n.Content[0].Value == "$value":
-		if field.Constant = r.constant(r.entries(it)[0]); field.Constant.Faulty {
-			field.Constant, field.Expression = nil, field.Constant.Text
-		}
-	default:
+	if it.node.Kind != yaml.MappingNode {
+		return &Field{Name: it.key, Expression: r.expression(it)}
+	}
+	field := &Field{Name: it.key, If: r.expression(r.directive(it, "$if"))}
+	rest := slices.DeleteFunc(r.entries(it), func(entry item) bool { return entry.key.Value == "$if" })
+	if len(rest) != 1 || rest[0].key.Value != "$value" {
 		field.Record = r.record(it)
+	} else if field.Constant = r.constant(rest[0]); field.Constant.Faulty {
+		field.Constant, field.Expression = nil, field.Constant.Text
 	}
 	return field
+}
+
+// directive finds a key such as $if. Its node is nil if the item has no such key, or no keys at all.
+func (r *reader) directive(it item, name string) item {
+	if it.node != nil && it.node.Kind == yaml.MappingNode {
+		for _, entry := range r.entries(it) {
+			if entry.key.Value == name {
+				return entry
+			}
+		}
+	}
+	return item{}
 }
 
 // constant gives nil for a key that was left out.

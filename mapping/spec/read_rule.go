@@ -125,8 +125,8 @@ func (r *reader) fields(owner object) *Record {
 	if it.node == nil {
 		return &Record{At: owner.key.At, Faulty: owner.strays}
 	}
-	record := r.record(it)
-	for _, directive := range []*Text{&record.If, &record.Each, &record.Type} {
+	record, condition := r.record(it), r.expression(r.directive(it, "$if"))
+	for _, directive := range []*Text{&condition, &record.Each, &record.Type} {
 		if directive.Given() {
 			r.found.Add(directive.At, "misplaced-directive", "$if, $each and $type belong inside a field, not directly under fields").
 				Fix("use the rule's own when, each or contract")
