@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -136,6 +137,9 @@ func (f filling) content(field *Field, schema avro.Schema) writer {
 	}
 }
 
+// bareConstant matches an expression that may have been meant as text or as a date.
+var bareConstant = regexp.MustCompile(`^(?:[\d.+-]+|true|false)$`)
+
 func (f filling) expression(field *Field, schema avro.Schema) writer {
 	text := field.Spec.Expression
 	source := f.formula(expr.Compile, f.role(), text)
@@ -154,6 +158,9 @@ func (f filling) expression(field *Field, schema avro.Schema) writer {
 		found := f.found.Add(text.At, codeFieldType, "%s: %s", f.role(), misfit.Message)
 		if _, constant := source.Constant(); constant && text.Quoted {
 			found.Fix("%s", unquotedFix(text.Value))
+		}
+		if _, err := encode.Constant(value.OfString(text.Value), schema); err == nil && bareConstant.MatchString(text.Value) {
+			found.Fix("to take it as it is written, write {$value: %s}", text.Value)
 		}
 		found.Fixes = append(found.Fixes, misfit.Fixes...)
 		return nil

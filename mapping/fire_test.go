@@ -251,3 +251,13 @@ func TestAConstantMayHaveACondition(t *testing.T) {
 	r.insert("1|~|2|~", "1 {n:10}")
 	r.insert("1|~|~|~", "1 {n:null}")
 }
+
+func TestAKeyAndAHeaderMayBeConstants(t *testing.T) {
+	r := newRig(t, tickets, ticketRule+`
+    on: insert
+    key: {$value: 007}
+    headers: {version: {$value: 1.10}, path: {$value: 'é\n'}, plain: 1.5}
+`, counted)
+
+	r.insert("1|~|2|~", `007 {n:null} version=1.10 path=é\n plain=1.5`)
+}

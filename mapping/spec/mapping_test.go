@@ -189,3 +189,15 @@ func FuzzProjectFiles(f *testing.F) {
 		}
 	})
 }
+
+func TestAHeaderThatWouldLoseItsSpellingIsRefused(t *testing.T) {
+	for written, fix := range map[string]string{
+		`"1.10"`: "{$value: 1.10}", "010": "{$value: 010}", "2024-01-01": "{$value: 2024-01-01}", "+49": "{$value: +49}",
+		"1.5": "", "100": "", "0": "", "0.5": "", "3 - 1": "",
+	} {
+		_, found := ReadMapping("m.yaml", "table: t\ntopic: t\nkey: row.id\nevents:\n- contract: C\n  on: insert\n  headers:\n    h: "+written)
+		if (len(found) > 0) != (fix != "") || len(found) > 0 && !strings.Contains(found.Error(), fix) {
+			t.Errorf("%s gives %v", written, found)
+		}
+	}
+}

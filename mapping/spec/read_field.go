@@ -1,7 +1,9 @@
 package spec
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -29,6 +31,29 @@ func (r *reader) expression(it item) Text {
 	return t
 }
 
+// textExpression reads an expression whose value is published as text. A $value stands for the literal that spells it.
+func (r *reader) textExpression(it item) Text {
+	constant := r.directive(it, "$value")
+	if constant.node == nil || len(it.node.Content) != 2 {
+		return r.unmangled(r.expression(it))
+	}
+	t := r.text(constant)
+	t.Value = strconv.Quote(t.Value)
+	return t
+}
+
+// mangledNumber matches what looks like text to be kept, but as an expression is a number with another text form.
+var mangledNumber = regexp.MustCompile(`^(?:-?0\d[\d.]*|-?\d+\.\d*0|\+\d+|\d+(?:-\d+)+)$`)
+
+func (r *reader) unmangled(t Text) Text {
+	if t.Usable() && mangledNumber.MatchString(t.Value) {
+		r.found.Add(t.At, "needs-quotes", "%s is read as a number or a sum, and would not be published as it is written", r.show(t.Value)).
+			Fix("write {$value: %s}", t.Value)
+		t.Faulty = true
+	}
+	return t
+}
+
 // code reads an expression or SQL, in which " #" may stand inside brackets or quotes.
 func (r *reader) code(it item) Text {
 	t := r.text(it)
@@ -41,10 +66,11 @@ func (r *reader) code(it item) Text {
 	return t
 }
 
-func (r *reader) expressions(it item) []Entry {
+// named reads a value under each of some names that the user chooses.
+func (r *reader) named(it item, read func(item) Text) []Entry {
 	var entries []Entry
 	for _, entry := range r.entries(it) {
-		entries = append(entries, Entry{entry.key, r.expression(entry)})
+		entries = append(entries, Entry{entry.key, read(entry)})
 	}
 	return entries
 }

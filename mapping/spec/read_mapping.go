@@ -29,7 +29,7 @@ func ReadMapping(file, text string) (*Mapping, finding.List) {
 		File:       file,
 		Table:      r.table(o),
 		Codes:      r.codes(o.keys["codes"], r.text),
-		Let:        r.expressions(o.keys["let"]),
+		Let:        r.named(o.keys["let"], r.expression),
 		Joins:      r.joins(o.keys["joins"]),
 		Columns:    r.columns(o.keys["columns"]),
 		Remember:   r.flag(o.keys["remember"]),
@@ -100,7 +100,7 @@ func (r *reader) joins(it item) []*Join {
 		join := &Join{
 			Name:              name,
 			Table:             r.table(o),
-			Match:             r.expressions(match),
+			Match:             r.named(match, r.expression),
 			Where:             r.expression(o.keys["where"]),
 			Many:              r.flag(o.keys["many"]),
 			WithinTransaction: r.oneOf(r.text(o.keys["within"]), "within", PerTransaction).Usable(),
@@ -131,7 +131,7 @@ func (r *reader) columns(it item) []*Column {
 				column.Was = append(column.Was, t)
 			}
 		}
-		column.Default, column.FromType = r.constant(o.keys["default"]), r.expressions(o.keys["from_type"])
+		column.Default, column.FromType = r.constant(o.keys["default"]), r.named(o.keys["from_type"], r.expression)
 		columns = append(columns, column)
 	}
 	return columns

@@ -93,7 +93,7 @@ func (r *reader) on(it item) []Text {
 }
 
 func (r *reader) headers(it item) []Entry {
-	return slices.DeleteFunc(r.expressions(it), func(header Entry) bool {
+	return slices.DeleteFunc(r.named(it, r.textExpression), func(header Entry) bool {
 		switch name := strings.ToLower(header.Name.Value); {
 		case name == "":
 			r.found.Add(header.Name.At, "bad-name", "a header needs a name").Fix("give it one")
@@ -111,8 +111,8 @@ func (r *reader) headers(it item) []Entry {
 }
 
 func (r *reader) key(it item) Key {
-	if it.node == nil || it.node.Kind != yaml.MappingNode {
-		return Key{Expression: r.expression(it)}
+	if it.node == nil || it.node.Kind != yaml.MappingNode || r.directive(it, "$value").node != nil {
+		return Key{Expression: r.textExpression(it)}
 	}
 	it.key.Value = "an Avro key"
 	o := r.object(it, avroKeyKeys)

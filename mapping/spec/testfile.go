@@ -76,15 +76,12 @@ func (r *reader) test(it item) *Test {
 func (r *reader) expectation(it item) *Expectation {
 	it.key.Value = "an expected event"
 	o := r.object(it, expectationKeys)
-	e := &Expectation{
+	return &Expectation{
 		At:       it.key.At,
 		Contract: r.text(o.keys["contract"]),
 		Topic:    r.text(o.keys["topic"]),
 		Key:      r.constant(o.keys["key"]),
 		Value:    r.constant(o.keys["value"]),
+		Headers:  r.named(o.keys["headers"], r.text),
 	}
-	for _, header := range r.entries(o.keys["headers"]) {
-		e.Headers = append(e.Headers, Entry{header.key, r.text(header)})
-	}
-	return e
 }
