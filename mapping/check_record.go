@@ -148,7 +148,8 @@ func (f filling) expression(field *Field, schema avro.Schema) writer {
 	}
 	if field.Type = source.Type; source.Column != nil {
 		reads := f.direct(source).columns
-		field.Column = new(reads[len(reads)-1].table.ref(reads[len(reads)-1].column))
+		read := reads[slices.IndexFunc(reads, func(one use) bool { return &one.column.Column == source.Column })]
+		field.Column = new(read.table.ref(read.column))
 	}
 	if schema == nil {
 		return nil
