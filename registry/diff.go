@@ -118,13 +118,12 @@ func (c *Client) locate(ctx context.Context, entry *Entry, stored []version) err
 
 // judge compares a contract with the versions that the level covers, latest first.
 func (e *Entry) judge(history []version, level schemas.Level) {
-	if level == "NONE" {
-		return
-	}
-	covered := true
+	covered := level != "NONE"
 	for _, other := range slices.Backward(history) {
 		own := e.State == Registered && other.number == e.Version
-		if covered || own { // a registry may match by a canonical form, which has no logical types
+		if own { // a registry may match by a canonical form, which has no logical types
+			e.compare(other, schemas.DefaultLevel)
+		} else if covered {
 			e.compare(other, level)
 		}
 		covered = covered && (own || level.Transitive())

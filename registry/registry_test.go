@@ -173,8 +173,10 @@ func TestAMatchThatOverlooksAChangeOfScaleIsNotTrusted(t *testing.T) {
 	s.Start()
 	s.push(t, "", use(t, "a", total(2)))
 
-	if got := s.push(t, "", use(t, "a", total(4))); got != "decimal-scale-changed" {
-		t.Errorf("got %q", got)
+	for _, level := range []schemas.Level{"", "NONE"} {
+		if got := s.push(t, level, use(t, "a", total(4))); got != "decimal-scale-changed" {
+			t.Errorf("%s: got %q", level, got)
+		}
 	}
 }
 
