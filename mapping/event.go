@@ -3,10 +3,10 @@ package mapping
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 	"time"
 
 	"walmap/capture/change"
+	"walmap/mapping/value"
 )
 
 // Change is one row change, or one row's net change, in the slots of its Table.
@@ -77,11 +77,7 @@ func appendID(dst []byte, rule *seed, origin *Origin, element int, tombstone boo
 	sum := sha256.Sum256(dst[start:])
 	sum[6] = sum[6]&0x0f | 0x80
 	sum[8] = sum[8]&0x3f | 0x80
-	dst = append(hex.AppendEncode(dst[:start], sum[0:4]), '-')
-	dst = append(hex.AppendEncode(dst, sum[4:6]), '-')
-	dst = append(hex.AppendEncode(dst, sum[6:8]), '-')
-	dst = append(hex.AppendEncode(dst, sum[8:10]), '-')
-	return hex.AppendEncode(dst, sum[10:16])
+	return value.AppendUUID(dst[:start], [16]byte(sum[:]))
 }
 
 // appendFrame starts a value in Confluent's framing.

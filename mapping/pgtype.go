@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	moneyOID       = 790
 	noModifier     = -1
 	modifierHeader = 4 // added to the length of a character type, and to a numeric's packed digits
 )
@@ -41,7 +40,7 @@ var builtInTypes = []struct {
 	{pgtype.Int4OID, []string{"integer", "int", "int4", "serial"}},
 	{pgtype.OIDOID, []string{"oid"}},
 	{pgtype.Float4OID, []string{"real", "float4"}},
-	{moneyOID, []string{"money"}},
+	{value.MoneyOID, []string{"money"}},
 	{pgtype.VarcharOID, []string{"character varying", "varchar"}},
 	{pgtype.BPCharOID, []string{"character", "char", "bpchar"}},
 	{pgtype.UUIDOID, []string{"uuid"}},
@@ -91,7 +90,7 @@ func arrayOf(element change.Type) change.Type {
 func spell(t change.Type) string {
 	switch digits := value.TypeOf(t); {
 	case t.Element != nil:
-		return spell(elementOf(t)) + "[]"
+		return spell(value.ElementOf(t)) + "[]"
 	case t.Modifier < 0 || t.OID == pgtype.IntervalOID:
 		return t.Name
 	case t.OID == pgtype.NumericOID:
@@ -101,13 +100,6 @@ func spell(t change.Type) string {
 	default:
 		return fmt.Sprintf("%s(%d)", t.Name, t.Modifier)
 	}
-}
-
-// elementOf gives an array's element type, with the modifier that PostgreSQL keeps on the array.
-func elementOf(array change.Type) change.Type {
-	element := *array.Element
-	element.Modifier = max(element.Modifier, array.Modifier)
-	return element
 }
 
 // widestOf gives a column type that holds all values of a type.
@@ -131,7 +123,7 @@ func widestOf(t value.Type) (change.Type, bool) {
 // describes tells whether a type from typeNamed stands for an actual one. With no modifier, it stands for any.
 func describes(named, actual change.Type) bool {
 	if named.Element != nil || actual.Element != nil {
-		return named.Element != nil && actual.Element != nil && describes(elementOf(named), elementOf(actual))
+		return named.Element != nil && actual.Element != nil && describes(value.ElementOf(named), value.ElementOf(actual))
 	}
 	sameName := named.Name == actual.Name || strings.HasSuffix(actual.Name, "."+named.Name)
 	return (sameName || named.OID != 0 && named.OID == actual.OID) &&
@@ -145,7 +137,7 @@ func widens(from, to change.Type) bool {
 	case a.Kind != b.Kind:
 		return false
 	case a.Kind == value.List:
-		return widens(elementOf(from), elementOf(to))
+		return widens(value.ElementOf(from), value.ElementOf(to))
 	case a.Kind == value.Int || a.Kind == value.Float:
 		return a.Bits <= b.Bits
 	case from.OID == pgtype.NumericOID && to.OID == pgtype.NumericOID:
@@ -165,7 +157,7 @@ func isCharacters(t change.Type) bool {
 // leaf gives the type of an array's elements, or any other type as it is.
 func leaf(t change.Type) change.Type {
 	if t.Element != nil {
-		return elementOf(t)
+		return value.ElementOf(t)
 	}
 	return t
 }

@@ -7,8 +7,6 @@ import (
 	"walmap/schemas"
 )
 
-const errTooDeep value.Error = "the JSON is nested too deeply"
-
 // dynamicScalar takes values whose kind is known only when they come: JSON, and constants.
 func (c *compiler) dynamicScalar(schema avro.Schema) (Encoder, rank) {
 	t := value.Of(naturalKind(schema))
@@ -73,7 +71,7 @@ func parsed(t value.Type) conversion {
 func shallow(encode Encoder) Encoder {
 	return func(dst []byte, v value.Value, arena *value.Arena) ([]byte, error) {
 		if jsonDepth(v) > value.MaxJSONDepth {
-			return dst, errTooDeep
+			return dst, value.ErrJSONDepth
 		}
 		return encode(dst, v, arena)
 	}

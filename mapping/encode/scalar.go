@@ -1,7 +1,6 @@
 package encode
 
 import (
-	"encoding/hex"
 	"fmt"
 	"math"
 
@@ -206,10 +205,6 @@ func encodeUUID(asBytes bool) Encoder {
 		if asBytes {
 			return append(dst, id[:]...), nil
 		}
-		dst = AppendLong(dst, withHyphens)
-		for _, group := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
-			dst = append(hex.AppendEncode(dst, group), '-')
-		}
-		return hex.AppendEncode(dst, id[10:]), nil
+		return value.AppendUUID(AppendLong(dst, withHyphens), id), nil
 	}
 }

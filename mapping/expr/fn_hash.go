@@ -68,10 +68,6 @@ func (c *compiler) uuid5(call *call) operand {
 		}
 		id := sha1.Sum(arena.Keep(append(append(arena.Buffer(), namespace[:]...), args[1].Bytes()...))) //nolint:gosec // as above
 		id[6], id[8] = id[6]&0x0F|0x50, id[8]&0x3F|0x80
-		text := hex.AppendEncode(arena.Buffer(), id[:4])
-		for _, group := range [][]byte{id[4:6], id[6:8], id[8:10], id[10:16]} {
-			text = hex.AppendEncode(append(text, '-'), group)
-		}
-		return keepText(arena, text)
+		return keepText(arena, value.AppendUUID(arena.Buffer(), [16]byte(id[:])))
 	}, space, c.content(call.args[1]))
 }

@@ -10,12 +10,13 @@ import (
 	"walmap/capture/change"
 )
 
-const moneyOID = 790
+// MoneyOID is the OID of the type money, for which pgx has no name.
+const MoneyOID = 790
 
 // TypeOf gives the type of a column's values, leaving out that they may be nil.
 func TypeOf(t change.Type) Type {
 	if t.Element != nil {
-		return ListType(TypeOf(elementOf(t)).OrNil(true))
+		return ListType(TypeOf(ElementOf(t)).OrNil(true))
 	}
 	switch t.OID {
 	case pgtype.BoolOID:
@@ -28,7 +29,7 @@ func TypeOf(t change.Type) Type {
 		return intType(64)
 	case pgtype.NumericOID:
 		return numericType(t.Modifier)
-	case moneyOID:
+	case MoneyOID:
 		return DecimalType(Of(Int).Precision-t.MoneyScale, t.MoneyScale)
 	case pgtype.Float4OID:
 		return Type{Kind: Float, Bits: 32}
@@ -51,8 +52,8 @@ func TypeOf(t change.Type) Type {
 	}
 }
 
-// elementOf gives an array's element type. PostgreSQL keeps the modifier of numeric(9,2)[] on the array.
-func elementOf(array change.Type) change.Type {
+// ElementOf gives an array's element type. PostgreSQL keeps the modifier of numeric(9,2)[] on the array.
+func ElementOf(array change.Type) change.Type {
 	element := *array.Element
 	element.Modifier = max(element.Modifier, array.Modifier)
 	return element
@@ -78,7 +79,7 @@ func DecoderFor(t change.Type) Decoder {
 	switch typ := TypeOf(t); {
 	case typ.Kind == List:
 		return arrayDecoder(DecoderFor(*t.Element), delimiterOf(t))
-	case t.OID == moneyOID:
+	case t.OID == MoneyOID:
 		return func(text []byte, _ *Arena) (Value, error) { return decodeMoney(text, t.MoneyScale) }
 	case t.OID == pgtype.BPCharOID:
 		return func(text []byte, _ *Arena) (Value, error) { return OfText(bytes.TrimRight(text, " ")), nil }

@@ -39,7 +39,7 @@ func AppendPostgres(dst []byte, v Value, to change.Type) ([]byte, error) {
 		return append(dst, "ft"[v.num]), nil
 	case v.kind == List:
 		return appendArray(dst, v.List(), to)
-	case to.OID == moneyOID:
+	case to.OID == MoneyOID:
 		units, err := v.scaledInt(to.MoneyScale)
 		return appendPlaces(dst, OfDecimal(units, 2), 2), err
 	case v.kind == Decimal && want.Scaled && v.IsFinite():
@@ -105,7 +105,7 @@ func appendArray(dst []byte, elements []Value, to change.Type) ([]byte, error) {
 			dst = append(dst, "NULL"...)
 			continue
 		}
-		text, err := AppendPostgres(nil, element, elementOf(to))
+		text, err := AppendPostgres(nil, element, ElementOf(to))
 		if err != nil {
 			return dst, err
 		}

@@ -37,6 +37,15 @@ func AppendText(dst []byte, v Value) []byte {
 	}
 }
 
+// AppendUUID writes a UUID with its hyphens. The library's own form allocates.
+func AppendUUID(dst []byte, id [16]byte) []byte {
+	dst = append(hex.AppendEncode(dst, id[:4]), '-')
+	dst = append(hex.AppendEncode(dst, id[4:6]), '-')
+	dst = append(hex.AppendEncode(dst, id[6:8]), '-')
+	dst = append(hex.AppendEncode(dst, id[8:10]), '-')
+	return hex.AppendEncode(dst, id[10:])
+}
+
 // ToText gives a value's text form as a Text, or nil for nil.
 func ToText(v Value, arena *Arena) Value {
 	switch v.kind {
