@@ -142,6 +142,10 @@ func (c *checker) compilePart(how compiler, f formula, source string, scope expr
 			c.found = append(c.found, fault.Finding)
 			break // the rest would be more words of the same text
 		}
+		if f.text.Quoted && !strings.ContainsAny(source[:min(len(source), 1)], `"'`) &&
+			!slices.ContainsFunc(word.FindAllString(source, -1), scope.Has) {
+			fault.Finding.Fix("%s", unquotedFix(source))
+		}
 		c.found = append(c.found, fault.Finding)
 	}
 	return nil
@@ -149,6 +153,8 @@ func (c *checker) compilePart(how compiler, f formula, source string, scope expr
 
 // expressionSigns matches what is rarely in a constant that was quoted only once.
 var expressionSigns = regexp.MustCompile(`\w[.(\[]\S|["']|[=!<>]=|&&|\|\||\?\?| \? |^!`)
+
+var word = regexp.MustCompile(`[\pL\pN_]+`)
 
 func unquotedFix(text string) string {
 	return "YAML took the quotes off; for the text itself, write " + quotedConstant(text)

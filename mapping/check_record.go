@@ -157,11 +157,10 @@ func (f filling) expression(field *Field, schema avro.Schema) writer {
 	encoder, misfit := encode.Compile(source.Type, schema)
 	if misfit != nil {
 		found := f.found.Add(text.At, codeFieldType, "%s: %s", f.role(), misfit.Message)
-		if _, constant := source.Constant(); constant && text.Quoted {
-			found.Fix("%s", unquotedFix(text.Value))
-		}
 		if _, err := encode.Constant(value.OfString(text.Value), schema); err == nil && bareConstant.MatchString(text.Value) {
 			found.Fix("to take it as it is written, write {$value: %s}", text.Value)
+		} else if _, constant := source.Constant(); constant && text.Quoted {
+			found.Fix("%s", unquotedFix(text.Value))
 		}
 		found.Fixes = append(found.Fixes, misfit.Fixes...)
 		return nil

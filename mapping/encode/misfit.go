@@ -81,6 +81,8 @@ func conversionToTime(want, got value.Kind) string {
 		return `say whose clock is meant, as in atZone(x, "Europe/Berlin")`
 	case want == value.Timestamp && spelt:
 		return `read it with parseTimestamp(x, "YYYY-MM-DD HH24:MI:SS")`
+	case want == value.Int && got == value.Instant:
+		return `give the field "logicalType": "timestamp-micros", or count seconds with floor(toUnix(x))`
 	case want == value.Date && spelt:
 		return `read it with parseDate(x, "YYYYMMDD")`
 	case want == value.Date && got == value.Timestamp:

@@ -71,6 +71,8 @@ func TestAFaultHasItsPlaceItsCodeAndItsFix(t *testing.T) {
 		{`row.name matches ‸"("`, codeConstant, "RE2"},
 		{`parseDate(row.ymd, ‸"YYYY-MM-DD HH:mm")`, codeConstant, "HH24"},
 		{`atZone(row.wall, ‸"Europe/Berln")`, codeConstant, "IANA"},
+		{`not ‸row.id == 1`, codeType, "not (a == b)"},
+		{`row.name == ‸Y`, codeUnknownName, `write "Y"`},
 		{`atZone(row.wall, ‸"")`, codeConstant, "IANA"},
 		{`atZone(row.wall, ‸"localtime")`, codeConstant, "IANA"},
 		{`atZone(row.wall, ‸"Local")`, codeConstant, "IANA"},

@@ -43,6 +43,8 @@ func (c *compiler) unknownName(name string, offset int) {
 	f.Suggest(name, c.scope.allNames())
 	if len(c.source) == len([]rune(name)) {
 		f.Fix(`for the text itself, write '"%s"'`, name)
+	} else if name == strings.ToUpper(name) && identifier.MatchString(name) {
+		f.Fix(`for the text itself, write "%s"`, name)
 	}
 }
 

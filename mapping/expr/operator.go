@@ -9,6 +9,11 @@ import (
 func (c *compiler) unaryOperator(n *ast.UnaryNode) operand {
 	o := c.compile(n.Node)
 	if n.Operator == "not" || n.Operator == "!" {
+		if kind := o.typ.Kind; !o.faulty && kind != value.Bool && kind != value.JSON && kind != value.Nil {
+			c.errorAt(o.offset, codeType, "%s takes a boolean, not %s", n.Operator, o.typ).
+				Fix("put a comparison in parentheses: not (a == b)").Fix("%s", conversionFixes[value.Bool])
+			return faulty
+		}
 		return c.not(c.condition(o))
 	}
 	if o.typ.Kind != value.Duration {
