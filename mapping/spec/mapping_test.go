@@ -22,8 +22,8 @@ func TestEveryMappingKeyIsRead(t *testing.T) {
 	labels := &Field{Name: plain("labels"), Constant: &Constant{Kind: List, Items: []*Constant{
 		{Text: plain("a")}, {Kind: Object, Members: []Member{{plain("b"), &Constant{Kind: Null, Text: plain("null")}}}},
 	}}}
-	lines := &Field{Name: plain("lines"), Record: &Record{
-		If: plain("lines != nil"), Each: plain("lines"), As: plain("line"), Type: plain("shop.v1.Line"),
+	lines := &Field{Name: plain("lines"), If: plain("lines != nil"), Record: &Record{
+		Each: plain("lines"), As: plain("line"), Type: plain("shop.v1.Line"),
 		Fields: []*Field{{Name: plain("quantity"), Expression: plain("line.qty")}},
 	}}
 	erp := func(name string) Table { return Table{Name: change.TableName{Schema: "erp", Name: name}} }
