@@ -131,6 +131,10 @@ func (c *checker) compilePart(how compiler, f formula, source string, scope expr
 	}
 	var err error
 	if f.Expression, err = how(source, scope); err == nil {
+		for _, warning := range f.Warnings {
+			warning.Finding.Place = f.text.Place(f.skip + warning.Offset)
+			c.found = append(c.found, warning.Finding)
+		}
 		return &f
 	}
 	faults, _ := errors.AsType[expr.Errors](err)

@@ -1,10 +1,12 @@
 package expr
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"walmap/internal/finding"
 	"walmap/mapping/value"
 )
 
@@ -18,9 +20,28 @@ func (c *compiler) comparable(at int, a, b operand) (operand, operand) {
 }
 
 func (c *compiler) equal(at int, a, b operand) operand {
+	c.checkLabels(a.typ, b)
+	c.checkLabels(b.typ, a)
 	a, b = c.comparable(at, a, b)
 	left, right := a.eval, b.eval
 	return c.pure(boolType, func(env *Env) value.Value { return value.OfBool(value.Equal(left(env), right(env))) }, a, b)
+}
+
+// checkLabels warns of constant text that an enum cannot hold. It is no error, since a migration may add the label.
+func (c *compiler) checkLabels(enum value.Type, o operand) {
+	if len(enum.Labels) == 0 || !o.constant {
+		return
+	}
+	values := []value.Value{o.eval(nil)}
+	if o.typ.Kind == value.List {
+		values = values[0].List()
+	}
+	for _, v := range values {
+		if v.Kind() == value.Text && !slices.Contains(enum.Labels, v.Text()) {
+			f := &finding.Finding{Code: codeUnknownLabel, Warning: true, Message: fmt.Sprintf("the enum has no label %q, so no row has it yet", v.Text())}
+			c.result.Warnings = append(c.result.Warnings, Error{Offset: o.offset, Finding: f.Suggest(v.Text(), enum.Labels)})
+		}
+	}
 }
 
 // ordered refuses the types that < has no meaning for.
@@ -64,6 +85,7 @@ func (c *compiler) in(at int, a, container operand) operand {
 	case value.Map:
 		a = c.want(a, value.Text)
 	case value.List:
+		c.checkLabels(a.typ, container)
 		a, container = c.adapt(a, *container.typ.Elem), c.adapt(container, value.ListType(a.typ))
 		if !anyFaulty(a, container) && !value.Comparable(a.typ, *container.typ.Elem) {
 			return c.clash(at, "%s cannot be in a list of %s", a.typ, *container.typ.Elem)

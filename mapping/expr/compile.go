@@ -31,6 +31,7 @@ const (
 	codeUnknownFunction = "unknown-function"
 	codeUnknownCodes    = "unknown-codes"
 	codeUnknownSecret   = "unknown-secret"
+	codeUnknownLabel    = "unknown-label"
 	codeNotAllowed      = "not-allowed"
 	codeType            = "type-mismatch"
 	codeArguments       = "wrong-arguments"

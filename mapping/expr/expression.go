@@ -16,6 +16,7 @@ type Expression struct {
 	ReadsID    bool     // it reads event.id
 	ReadsEvent bool     // it reads any member of event
 	Secrets    []string // the names of the secrets it uses
+	Warnings   Errors   // what is allowed, but is more likely a slip
 	Column     *Column  // set if it is nothing but a column of row, old or a joined row
 
 	eval     evaluator

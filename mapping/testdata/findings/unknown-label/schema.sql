@@ -1,0 +1,2 @@
+CREATE TYPE stage AS ENUM ('booked', 'paid', 'used');
+CREATE TABLE ticket (id int PRIMARY KEY, stage stage);
