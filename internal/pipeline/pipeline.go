@@ -7,9 +7,11 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"walmap/internal/fault"
+	"walmap/internal/finding"
 	"walmap/internal/project"
 	"walmap/internal/publish"
 	"walmap/internal/state"
@@ -22,8 +24,8 @@ const (
 	steadyAfter = 10 * time.Second
 )
 
-// errRestart ends a session so that the next one plans anew for the tables as they are now.
-var errRestart = errors.New("the tables have changed")
+// errRestart ends a session so that the next one plans anew for the database as it is now.
+var errRestart = errors.New("the tables or the server have changed")
 
 // Config is what a Pipeline runs.
 type Config struct {
@@ -39,7 +41,7 @@ type Pipeline struct {
 	monitor  *monitor
 	barriers chan chan<- bool // each is answered true once caught up, or false if its session ends first
 
-	warned      bool
+	checked     bool              // the project has passed its check once, and its warnings are logged
 	replannedAt *publish.Position // where a layout that did not fit last made it plan anew
 }
 
@@ -59,7 +61,7 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		}
 		if errors.Is(err, errRestart) || errors.Is(err, state.ErrDamaged) {
 			p.Log.Info("starting up again", "reason", err)
-		} else if outside, ok := errors.AsType[*fault.Outside](err); !ok || outside.Refused || p.Impatient {
+		} else if p.Impatient || !p.isOutage(err) {
 			return err
 		} else {
 			p.Log.Warn("waiting out an outage", "error", err)
@@ -76,6 +78,15 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		}
 		backoff = min(2*backoff, longestBackoff)
 	}
+}
+
+// isOutage tells whether an error may pass by itself. A server that was a primary is a standby only during a failover.
+func (p *Pipeline) isOutage(err error) bool {
+	if found, ok := errors.AsType[finding.List](err); ok {
+		return p.checked && slices.ContainsFunc(found, func(f *finding.Finding) bool { return f.Code == "standby" })
+	}
+	outside, ok := errors.AsType[*fault.Outside](err)
+	return ok && !outside.Refused
 }
 
 // CatchUp waits, beside Run, until every load and replay, and all that is committed now, is in Kafka, and the catalog

@@ -95,6 +95,9 @@ func (s *session) resume(ctx context.Context) (*capture.Facts, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.followTimeline(newest.Server.Timeline); err != nil {
+		return nil, err
+	}
 	if s.verdict.Outdated != nil {
 		// Nothing can be read from a table that no longer fits.
 		if !s.copiesServe() {
@@ -110,4 +113,15 @@ func (s *session) resume(ctx context.Context) (*capture.Facts, error) {
 	}
 	s.loadNewStateRules()
 	return newest, s.settle()
+}
+
+// followTimeline records a promoted standby's timeline before any position on it, which the old one would not hold.
+func (s *session) followTimeline(timeline int32) error {
+	if timeline == s.facts.Server.Timeline {
+		return nil
+	}
+	s.facts = new(*s.facts)
+	s.facts.Server.Timeline = timeline
+	s.writer.Note(ledger.ServerKey, s.facts.Server)
+	return s.settle()
 }

@@ -41,7 +41,11 @@ type rig struct {
 }
 
 func newRig(t *testing.T, schema, mapping string) *rig {
-	r := &rig{DB: pgtest.Database(t), t: t, dir: t.TempDir(), seen: map[string]int{}}
+	return newRigOn(t, pgtest.Database(t), schema, mapping)
+}
+
+func newRigOn(t *testing.T, db *pgtest.DB, schema, mapping string) *rig {
+	r := &rig{DB: db, t: t, dir: t.TempDir(), seen: map[string]int{}}
 	r.Exec(schema)
 	var err error
 	r.kafka, err = throwaway.StartKafka()

@@ -48,11 +48,11 @@ func (s *session) check(ctx context.Context) (err error) {
 		return err
 	}
 	for _, f := range s.verdict.Findings.Sorted() {
-		if f.Warning && !s.warned {
+		if f.Warning && !s.checked {
 			s.Log.Warn(f.Message, "code", f.Code, "fixes", f.Fixes)
 		}
 	}
-	s.program, s.warned = s.verdict.Program, true
+	s.program, s.checked = s.verdict.Program, true
 	s.monitor.plan(s.program)
 	return nil
 }

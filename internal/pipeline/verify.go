@@ -96,6 +96,9 @@ func (v *verifier) verify(ctx context.Context, strict bool) error {
 	if err != nil {
 		return err
 	}
+	if now.Server.Timeline != v.accepted.Server.Timeline {
+		return errRestart // the stream is still on the old primary, and only start-up judges the fork
+	}
 	if !v.first && !difference.ServerChanged && len(difference.Changed) == 0 {
 		v.unfitSince = time.Time{}
 		return nil

@@ -1,0 +1,33 @@
+package pipeline_test
+
+import (
+	"os/exec"
+	"testing"
+
+	"walmap/internal/pgtest"
+	"walmap/internal/throwaway"
+)
+
+// whileDown runs a shell script in the stopped server's data folder.
+func (r *rig) whileDown(script string) {
+	var folder string
+	must(r.t, r.Connect().QueryRow(r.t.Context(), "SHOW data_directory").Scan(&folder))
+	must(r.t, r.Server.Stop(throwaway.Fast))
+	command := exec.CommandContext(r.t.Context(), "sh", "-ec", script)
+	command.Dir = folder
+	must(r.t, command.Run())
+	must(r.t, r.Server.Start(r.t.Context()))
+}
+
+func TestAHaltSoonAfterAFailoverIsNotTakenForAForkedHistory(t *testing.T) {
+	r := newRigOn(t, pgtest.Server(t, throwaway.PostgresOptions{}), items, itemEvents)
+	r.expect("")
+	r.whileDown("cp -p PG_VERSION standby.signal")
+	r.Exec("SELECT pg_promote(); INSERT INTO item VALUES (1, 1); INSERT INTO item VALUES (2, 0); INSERT INTO item VALUES (3, 1);")
+
+	r.halts("bad-row")
+	r.halts("bad-row")
+	r.walmap("skip --yes", 0)
+
+	r.expect("1=12 3=12")
+}
