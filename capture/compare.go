@@ -75,6 +75,18 @@ func Compare(previous, now *Facts) Difference {
 	return d
 }
 
+// StillJoined tells whether a table that an earlier gap named still has a leaf that was never verified. The rows that
+// the leaf brought no longer show once they have been updated.
+func StillJoined(earlier *fault.Halt, previous, now *Facts) bool {
+	return earlier.Kind == fault.Unpublished && slices.ContainsFunc(earlier.Tables, func(name change.TableName) bool {
+		before, after := previous.Tables[name], now.Tables[name]
+		return before != nil && after != nil && slices.ContainsFunc(after.Table.Leaves, func(leaf change.Leaf) bool {
+			_, known := before.Leaves[leaf.OID]
+			return !known
+		})
+	})
+}
+
 func (f *Facts) names() []change.TableName {
 	return slices.SortedFunc(maps.Keys(f.Tables), change.TableName.Compare)
 }

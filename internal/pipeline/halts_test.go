@@ -8,7 +8,14 @@ import (
 )
 
 const (
-	items      = "CREATE TABLE item (id int PRIMARY KEY, qty int); ALTER TABLE item REPLICA IDENTITY FULL;"
+	items            = "CREATE TABLE item (id int PRIMARY KEY, qty int); ALTER TABLE item REPLICA IDENTITY FULL;"
+	partitionedItems = `CREATE TABLE item (id int PRIMARY KEY, qty int) PARTITION BY RANGE (id);
+		CREATE TABLE low PARTITION OF item FOR VALUES FROM (0) TO (10);`
+	attachHigh = `CREATE TABLE high (LIKE item INCLUDING ALL); INSERT INTO high VALUES (11, 1);
+		ALTER TABLE item ATTACH PARTITION high FOR VALUES FROM (10) TO (20);`
+	itemOps = `
+		table: item
+		events: [{contract: t.V, on: [insert, delete], fields: {v: event.op}}]`
 	itemEvents = `
 		table: item
 		events: [{contract: t.V, on: [snapshot, insert, delete], fields: {v: string(12 / row.qty)}}]`
@@ -60,10 +67,7 @@ func TestSkipNeverSkipsInAdvanceOrPastUndeclaredDDL(t *testing.T) {
 }
 
 func TestAPartitionThatCameAndWentWhileStoppedHaltsUntilSkipped(t *testing.T) {
-	r := newRig(t, `CREATE TABLE item (id int PRIMARY KEY, qty int) PARTITION BY RANGE (id);
-		CREATE TABLE low PARTITION OF item FOR VALUES FROM (0) TO (10);`, `
-		table: item
-		events: [{contract: t.V, on: [insert, delete], fields: {v: event.op}}]`)
+	r := newRig(t, partitionedItems, itemOps)
 	r.expect("")
 	r.Exec("CREATE TABLE high PARTITION OF item FOR VALUES FROM (10) TO (20); INSERT INTO item VALUES (11); DROP TABLE high;")
 
@@ -114,4 +118,17 @@ func TestACheckpointOfANewerFormatIsRefused(t *testing.T) {
 	must(t, client.ProduceSync(t.Context(), newer).FirstErr())
 
 	r.walmap("run --until-caught-up", 2, "format 2")
+}
+
+func TestAttachedRowsStayAGapOnceTheyHaveBeenUpdated(t *testing.T) {
+	r := newRig(t, partitionedItems, itemOps)
+	r.expect("")
+	r.Exec(attachHigh)
+	r.halts("high joined")
+
+	r.Exec("UPDATE item SET qty = 2")
+
+	r.halts("high joined")
+	r.walmap("skip --yes", 0, "backfill public.item")
+	r.expect("")
 }

@@ -31,3 +31,21 @@ func TestAHaltSoonAfterAFailoverIsNotTakenForAForkedHistory(t *testing.T) {
 
 	r.expect("1=12 3=12")
 }
+
+func TestARestoredBackupStaysAGapOnceItsLogHasPassedTheCheckpoint(t *testing.T) {
+	const burn = "INSERT INTO noise VALUES (1); SELECT pg_switch_wal();"
+	r := newRigOn(t, pgtest.Server(t, throwaway.PostgresOptions{}), items+"CREATE TABLE noise (n int);", itemEvents)
+	r.expect("")
+	r.whileDown("cp -a . ../backup")
+	r.Exec(burn + "INSERT INTO item VALUES (1, 1);")
+	r.expect("1=12")
+	r.whileDown("rm -r ./*; cp -a ../backup/. .")
+	r.Exec("INSERT INTO item VALUES (2, 1)")
+	r.halts("history-changed")
+
+	r.Exec(burn + burn)
+
+	r.halts("history-changed")
+	r.walmap("reset --yes", 0)
+	r.expect("2=12*")
+}

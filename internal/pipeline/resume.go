@@ -19,6 +19,11 @@ func (s *session) prepare(ctx context.Context) (publish.Checkpoint, error) {
 		if err := s.replication.Resumable(ctx, s.Book.Facts, stored.Position.LSN); err != nil {
 			return *stored, err
 		}
+		if earlier := s.Book.Halt; earlier != nil {
+			if err := s.Source.StillRestored(ctx, &earlier.Halt); err != nil {
+				return *stored, err
+			}
+		}
 		return *stored, s.mindChangelog(ctx, stored)
 	}
 	next := stored.Successor()
@@ -94,6 +99,9 @@ func (s *session) resume(ctx context.Context) (*capture.Facts, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if earlier := s.Book.Halt; earlier != nil && capture.StillJoined(&earlier.Halt, s.facts, newest) {
+		return nil, &earlier.Halt
 	}
 	if err := s.followTimeline(newest.Server.Timeline); err != nil {
 		return nil, err
