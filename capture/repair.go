@@ -11,7 +11,8 @@ import (
 )
 
 // Repair accepts a gap. It mends the publications and the slot, and gives the facts to store and the position to go on
-// from, which is still the checkpoint wherever the log can be read from there.
+// from, which is still the checkpoint wherever the log can be read from there. Tables that the gap does not name keep
+// their previous facts, so the next start judges them. It adds to the gap's tables if a publication has changed since.
 func (r *Replication) Repair(ctx context.Context, gap *fault.Halt, needs []change.Need, previous *Facts, checkpoint change.LSN) (*Facts, change.LSN, error) {
 	if err := r.source.Publish(ctx, needs); err != nil {
 		return nil, 0, err
@@ -24,6 +25,14 @@ func (r *Replication) Repair(ctx context.Context, gap *fault.Halt, needs []chang
 	var stranger uint32
 	if _, err := fmt.Sscanf(gap.Change, unknownRelation, &stranger); err == nil {
 		facts.disown(stranger)
+	}
+	if publicationGaps(previous.Server, facts.Server) != nil {
+		gap.Tables = facts.names()
+	}
+	for name, before := range previous.Tables {
+		if facts.Tables[name] != nil && !slices.Contains(gap.Tables, name) {
+			facts.Tables[name] = before
+		}
 	}
 	from, err := r.repairSlot(ctx, previous, checkpoint)
 	if err != nil {

@@ -132,3 +132,18 @@ func TestAttachedRowsStayAGapOnceTheyHaveBeenUpdated(t *testing.T) {
 	r.walmap("skip --yes", 0, "backfill public.item")
 	r.expect("")
 }
+
+func TestSkippingOneTablesGapHidesNothingOfAnother(t *testing.T) {
+	r := newRig(t, partitionedItems+pages, itemOps)
+	r.write("mappings/page.yaml", "table: page\ntopic: pages\nkey: row.id\nevents: [{contract: t.V, on: state, fields: {v: string(row.rank)}}]")
+	r.expect("")
+	r.Exec(attachHigh + "ALTER TABLE page ALTER rank TYPE int USING rank * 100;")
+	r.halts("high joined")
+
+	r.walmap("skip --yes", 0, "backfill public.item")
+
+	r.expect("")
+	if got := len(r.records("pages")); got != 2 {
+		t.Errorf("the rewritten table was loaded %d times", got)
+	}
+}
