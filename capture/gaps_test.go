@@ -108,6 +108,17 @@ func TestALostSlotIsAGapThatRepairEnds(t *testing.T) {
 	}
 }
 
+func TestAStreamNeverStartsBeyondItsPosition(t *testing.T) {
+	r := started(t, item, "item")
+	_, err := r.source.idleSlot(r.ctx)
+	r.must(err)
+	r.script("SET synchronous_commit = on; INSERT INTO item VALUES (1); SELECT pg_replication_slot_advance('SLOT', pg_current_wal_lsn())")
+
+	_, err = r.replicate().Stream(r.ctx, r.position, r.facts)
+
+	r.mentions(err, "was moved")
+}
+
 func TestAnotherDatabaseOrAShorterLogHalts(t *testing.T) {
 	r := started(t, item, "item")
 	other := started(t, item, "item")

@@ -60,9 +60,16 @@ func (s *Source) lockKey() int64 {
 	return int64(hash.Sum64())
 }
 
-// DropSlot drops the slot, if there is one.
+// DropSlot drops the slot, if there is one. It does so on this connection, so that a process which has lost the lock
+// cannot drop its successor's slot.
 func (r *Replication) DropSlot(ctx context.Context) error {
-	return r.source.dropSlot(ctx)
+	slot, err := r.source.idleSlot(ctx)
+	if err != nil || !slot.Exists {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	return r.source.failure(r.conn.Exec(ctx, "DROP_REPLICATION_SLOT "+identifier(r.source.slot)).Close())
 }
 
 // CreateSlot makes the slot, and gives the database as it stands just where the slot's stream begins. It waits for the

@@ -104,14 +104,14 @@ func TestTheFixesForAnUnprivilegedRoleWorkAsPrinted(t *testing.T) {
 	r.Exec("CREATE TABLE east (LIKE reading); ALTER TABLE reading ATTACH PARTITION east FOR VALUES IN (3); INSERT INTO east VALUES (3, 3);")
 	r.verify()
 	r.expect("insert east<reading> (3 3)")
-	r.mentions(r.source.Teardown(r.ctx), "DROP PUBLICATION")
+	r.mentions(r.replicate().Teardown(r.ctx), "DROP PUBLICATION")
 }
 
 func TestTeardownLeavesNothing(t *testing.T) {
 	r := started(t, item, "item")
 
-	r.must(r.source.Teardown(r.ctx))
-	r.must(r.source.Teardown(r.ctx))
+	r.must(r.replicate().Teardown(r.ctx))
+	r.must(r.replicate().Teardown(r.ctx))
 
 	var left int
 	r.must(scan(r.ctx, r.source.pool, `SELECT count(*) FROM (
@@ -147,4 +147,15 @@ func TestConnectingFailsWithItsCauseAndWithoutThePassword(t *testing.T) {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}
+}
+
+func TestAConnectionThatHasEndedDropsNoSlot(t *testing.T) {
+	r := started(t, item, "item")
+	zombie := r.replicate()
+	zombie.Close()
+
+	if zombie.DropSlot(r.ctx) == nil {
+		t.Error("the slot was dropped")
+	}
+	r.must(r.replicate().Resumable(r.ctx, r.facts, r.position))
 }

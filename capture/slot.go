@@ -44,19 +44,12 @@ func (s *Source) idleSlot(ctx context.Context) (slot Slot, err error) {
 	return slot, s.failure(err)
 }
 
-func (s *Source) dropSlot(ctx context.Context) error {
-	slot, err := s.idleSlot(ctx)
-	if err != nil || !slot.Exists {
-		return err
-	}
-	return s.failure(scan(ctx, s.pool, `SELECT pg_drop_replication_slot($1)`, []any{s.slot}, nil))
-}
-
 // Teardown drops the slot and the publications. Publications that the role does not own are a finding.
-func (s *Source) Teardown(ctx context.Context) error {
-	if err := s.dropSlot(ctx); err != nil {
+func (r *Replication) Teardown(ctx context.Context) error {
+	if err := r.DropSlot(ctx); err != nil {
 		return err
 	}
+	s := r.source
 	names := s.publicationNames()
 	statement := fmt.Sprintf("DROP PUBLICATION IF EXISTS %s, %s;", identifier(names[inserts]), identifier(names[updates]))
 	_, err := s.pool.Exec(ctx, statement)

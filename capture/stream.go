@@ -53,8 +53,12 @@ type Stream struct {
 // Stream starts with the first transaction that commits at or after from. It takes over the connection and its lock,
 // and lasts until ctx ends or it fails. It must be closed either way.
 func (r *Replication) Stream(ctx context.Context, from change.LSN, facts *Facts) (*Stream, error) {
-	if _, err := r.source.idleSlot(ctx); err != nil {
-		return nil, err
+	slot, err := r.source.idleSlot(ctx)
+	if err == nil && slot.Confirmed > from { // the server would start there in silence
+		err = fmt.Errorf("the slot %s was moved while the stream was being prepared", r.source.slot)
+	}
+	if err != nil {
+		return nil, r.source.failure(err)
 	}
 	if err := r.prepareLink(ctx); err != nil {
 		return nil, r.source.failure(err)
@@ -64,6 +68,7 @@ func (r *Replication) Stream(ctx context.Context, from change.LSN, facts *Facts)
 		return nil, r.source.failure(err)
 	}
 	r.conn = nil
+	checkpoint := from
 	from = facts.Server.Hole.pass(from)
 	s := &Stream{
 		source: r.source, conn: hijacked.Conn, link: r.link, sender: hijacked.PID,
@@ -74,7 +79,7 @@ func (r *Replication) Stream(ctx context.Context, from change.LSN, facts *Facts)
 		s.end = math.MaxUint64
 	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	s.Confirm(from)
+	s.Confirm(checkpoint)
 	s.Follow(facts)
 	frames := &frameReader{stream: s, input: bufio.NewReaderSize(s.conn, 2*linkBuffer)}
 	if from < facts.Server.Hole.To {

@@ -2,8 +2,10 @@ package operate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"walmap/internal/finding"
 	"walmap/internal/ledger"
 	"walmap/internal/preflight"
 	"walmap/internal/project"
@@ -37,22 +39,20 @@ func Teardown(ctx context.Context, p *project.Project) error {
 		return err
 	}
 	defer replication.Close()
-	if err := s.Source.Teardown(ctx); err != nil {
-		return err
+	leftOver := replication.Teardown(ctx) // a finding means that only the publications remain
+	if _, ok := errors.AsType[finding.List](leftOver); leftOver != nil && !ok {
+		return leftOver
 	}
 	if s.Cluster, err = publish.Connect(ctx, p); err == nil {
 		err = s.Refresh(ctx)
 	}
-	if err == nil && s.Stored.Checkpoint == nil && len(s.Stored.Ledger) == 0 {
-		return nil
-	}
-	if err == nil {
+	if err == nil && (s.Stored.Checkpoint != nil || len(s.Stored.Ledger) > 0) {
 		err = forget(ctx, s)
 	}
 	if err != nil {
-		return fmt.Errorf("the slot and the publications are gone, but the checkpoint is not; run teardown again before the next start: %w", err)
+		return fmt.Errorf("the slot is gone, but the checkpoint is not; run teardown again before the next start: %w", err)
 	}
-	return nil
+	return leftOver
 }
 
 func forget(ctx context.Context, s *preflight.Servers) error {
