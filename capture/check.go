@@ -91,14 +91,28 @@ func (u setUp) findings(slot, application string) (findings finding.List) {
 		findings.Add(onServer, "slot-taken", "the slot %s belongs to another database or program", slot).
 			Fix("give this pipeline another name in walmap.yaml")
 	}
-	if namesStandby(u.standbyNames, application) {
-		findings.Add(onServer, "synchronous-standby",
-			"synchronous_standby_names matches %q, so the application's commits could wait for walmap", application).
-			Fix("list the real standbys by name in synchronous_standby_names")
-	}
+	findings = append(findings, standbyFindings(u.standbyNames, application)...)
 	if u.unlimitedWAL {
 		findings.Warn(onServer, "unlimited-wal", "max_slot_wal_keep_size is unlimited, so a stopped pipeline can fill the server's disk").
 			Fix("ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; (or what the disk can spare) SELECT pg_reload_conf();")
+	}
+	return findings
+}
+
+// CheckStandbyNames is the part of Check that a mere reload of the server's settings can make urgent.
+func (s *Source) CheckStandbyNames(ctx context.Context) error {
+	var setting string
+	if err := scan(ctx, s.pool, `SELECT current_setting('synchronous_standby_names')`, nil, &setting); err != nil {
+		return s.failure(err)
+	}
+	return standbyFindings(setting, s.config.RuntimeParams["application_name"]).Err()
+}
+
+func standbyFindings(setting, application string) (findings finding.List) {
+	if namesStandby(setting, application) {
+		findings.Add(onServer, "synchronous-standby",
+			"synchronous_standby_names matches %q, so the application's commits could wait for walmap", application).
+			Fix("list the real standbys by name in synchronous_standby_names")
 	}
 	return findings
 }

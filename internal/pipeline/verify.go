@@ -89,7 +89,7 @@ func (v *verifier) finish(ctx context.Context) error {
 
 // verify halts on a gap at once. Any other difference takes effect when the stream gets to it.
 func (v *verifier) verify(ctx context.Context, strict bool) error {
-	if err := v.measureSlot(ctx); err != nil {
+	if err := v.watchServer(ctx); err != nil {
 		return err
 	}
 	now, difference, err := v.observe(ctx, v.accepted)
@@ -130,10 +130,13 @@ func (v *verifier) verify(ctx context.Context, strict bool) error {
 	return nil
 }
 
-func (v *verifier) measureSlot(ctx context.Context) error {
+func (v *verifier) watchServer(ctx context.Context) error {
 	slot, err := v.Source.Slot(ctx)
+	if err != nil {
+		return err
+	}
 	v.monitor.retained.Store(slot.Retained)
-	return err
+	return v.Source.CheckStandbyNames(ctx)
 }
 
 // accept runs on the mapping goroutine, once every change from before these facts is through.
