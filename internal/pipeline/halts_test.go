@@ -147,3 +147,17 @@ func TestSkippingOneTablesGapHidesNothingOfAnother(t *testing.T) {
 		t.Errorf("the rewritten table was loaded %d times", got)
 	}
 }
+
+func TestANewChildWithoutAnIdentityHaltsAfterTheBacklogAndKeepsItsUpdatesWorking(t *testing.T) {
+	r := newRig(t, items, itemOps)
+	r.expect("")
+	r.Exec("INSERT INTO item VALUES (1); CREATE TABLE child () INHERITS (item);")
+
+	r.halts("child", "REPLICA IDENTITY")
+	r.published("1=insert")
+
+	r.Exec("UPDATE item SET qty = 1; ALTER TABLE child REPLICA IDENTITY FULL;")
+	r.expect("")
+	r.Exec("INSERT INTO child VALUES (2)")
+	r.expect("2=insert")
+}

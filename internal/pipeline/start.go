@@ -112,13 +112,18 @@ func (s *session) observe(ctx context.Context, previous *capture.Facts) (*captur
 		if difference.Gap != nil {
 			return nil, difference, difference.Gap
 		}
-		if !difference.Extend || extended {
+		if !difference.Extend || extended || s.outdated(previous, now) {
 			return now, difference, nil
 		}
 		if err := s.Source.Publish(ctx, s.program.Needs()); err != nil {
 			return nil, difference, err
 		}
 	}
+}
+
+// outdated is true of a new child without a replica identity, which must halt the pipeline and not be published.
+func (s *session) outdated(previous, now *capture.Facts) bool {
+	return previous != nil && preflight.Judge(s.Servers.Project, previous.Catalog(), now.Catalog(), nil).Outdated != nil
 }
 
 // conclude records a halt in Kafka, where `status` and `skip` find it.
