@@ -39,7 +39,7 @@ type Config struct {
 type Pipeline struct {
 	Config
 	monitor  *monitor
-	barriers chan chan<- bool // each is answered true once caught up, or false if its session ends first
+	barriers chan chan<- bool // each is answered true once caught up, or false to be asked again
 
 	checked     bool              // the project has passed its check once, and its warnings are logged
 	replannedAt *publish.Position // where a layout that did not fit last made it plan anew
@@ -90,7 +90,7 @@ func (p *Pipeline) isOutage(err error) bool {
 }
 
 // CatchUp waits, beside Run, until every load and replay, and all that is committed now, is in Kafka, and the catalog
-// has been verified. If Run fails first, only the context ends the wait.
+// has been verified, which a standby leaves to the leader. If Run fails first, only the context ends the wait.
 func (p *Pipeline) CatchUp(ctx context.Context) error {
 	for {
 		answer := make(chan bool, 1)

@@ -36,3 +36,13 @@ func TestAServiceEndsOnceTheServerTakesItForASynchronousStandby(t *testing.T) {
 		t.Errorf("the service ended with %v", err)
 	}
 }
+
+func TestUntilCaughtUpEndsBesideARunningService(t *testing.T) {
+	r := newRig(t, items, itemEvents)
+	r.serve()
+	r.Exec("INSERT INTO item VALUES (1, 1)")
+
+	r.walmap("run --until-caught-up", 0, "standing by")
+
+	r.published("1=12")
+}

@@ -12,8 +12,6 @@ import (
 	"walmap/internal/publish"
 )
 
-const standbyPoll = 500 * time.Millisecond
-
 // runSession checks, becomes the leader, fences the last one, and publishes until something ends it.
 func (p *Pipeline) runSession(ctx context.Context) error {
 	servers, err := preflight.Connect(ctx, p.Project)
@@ -62,28 +60,16 @@ func (s *session) lead(ctx context.Context) error {
 	if err := s.SameServer(ctx, s.replication); err != nil {
 		return err
 	}
-	for waited := false; ; waited = true {
-		locked, err := s.replication.TryLock(ctx)
-		if err != nil || locked && !waited {
-			return err
-		}
-		if locked {
-			if err := s.Refresh(ctx); err != nil {
-				return err
-			}
-			return s.check(ctx)
-		}
-		if !waited {
-			s.Log.Info("standing by: another instance is running this pipeline")
-			s.monitor.enter(Standby)
-		}
-		if err := sleep(ctx, standbyPoll); err != nil {
-			return err
-		}
-		if err := s.Cluster.Ping(ctx); err != nil { // a standby that could not take over is not ready
-			return err
-		}
+	if locked, err := s.replication.TryLock(ctx); err != nil || locked {
+		return err
 	}
+	if err := s.standBy(ctx); err != nil {
+		return err
+	}
+	if err := s.Refresh(ctx); err != nil {
+		return err
+	}
+	return s.check(ctx)
 }
 
 func (s *session) takeOver(ctx context.Context) error {
