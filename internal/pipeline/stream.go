@@ -13,6 +13,7 @@ import (
 
 // streaming is where the session stands in the stream.
 type streaming struct {
+	following     context.Context //nolint:containedctx // the stream's handler has no context to pass
 	transaction   change.Transaction
 	inTransaction bool
 	unnoticed     bool // the monitor has not been told of this transaction
@@ -21,16 +22,16 @@ type streaming struct {
 
 // follow maps the stream, and runs tasks and backfills between its transactions.
 func (s *session) follow(ctx context.Context, stream *capture.Stream) error {
+	s.following = ctx
 	defer s.monitor.turnBack()
 	for {
 		s.monitor.turnAway()
-		var tasks <-chan *task
 		var chunks <-chan *backfill.Chunk
 		if !s.inTransaction {
-			if err := s.between(ctx); err != nil {
+			if err := s.reach(s.position.LSN); err != nil {
 				return err
 			}
-			tasks, chunks = s.tasks, s.chunks()
+			chunks = s.chunks()
 		}
 		if err := s.writer.Flush(s.urgency); err != nil {
 			return err
@@ -49,7 +50,7 @@ func (s *session) follow(ctx context.Context, stream *capture.Stream) error {
 			if err := stream.Decode(block, s); err != nil {
 				return err
 			}
-		case t := <-tasks:
+		case t := <-s.tasks: // also within a transaction, where a busy stream's blocks nearly always end
 			s.waiting = append(s.waiting, t)
 			s.hasten(t.at)
 		case s.chunk = <-chunks:
@@ -67,22 +68,18 @@ func (s *session) hasten(to change.LSN) {
 	}
 }
 
-func (s *session) between(ctx context.Context) error {
-	if err := s.reach(s.position.LSN); err != nil {
-		return err
-	}
-	if err := s.startBackfill(ctx); err != nil {
-		return err
-	}
-	return s.runTasks(s.position.LSN) // dropping a load may have been all that one waited for
-}
-
 // reach does all that has been waiting for the stream to come this far.
 func (s *session) reach(lsn change.LSN) error {
 	if err := s.takeChunk(lsn); err != nil {
 		return err
 	}
-	return s.runTasks(lsn)
+	if err := s.runTasks(lsn); err != nil {
+		return err
+	}
+	if err := s.startBackfill(s.following); err != nil {
+		return err
+	}
+	return s.runTasks(lsn) // dropping a load may have been all that one waited for
 }
 
 // Begin is part of capture.Handler, as are the methods below.
