@@ -58,8 +58,9 @@ func (s *session) checkpointLost() *fault.Halt {
 	}
 }
 
-// work is the mapping goroutine: it loads what must be loaded, and then streams until something fails.
-func (s *session) work(ctx context.Context) error {
+// work is the mapping goroutine: it loads what must be loaded, and then streams until something fails. The stream lasts
+// as long as the producer, so that the last commit can be confirmed.
+func (s *session) work(ctx, producing context.Context) error {
 	if err := s.restoreStore(ctx); err != nil {
 		return err
 	}
@@ -72,8 +73,7 @@ func (s *session) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The stream outlives the work, so that the last commit can be confirmed.
-	stream, err := s.replication.Stream(context.WithoutCancel(ctx), s.position.LSN, newest)
+	stream, err := s.replication.Stream(producing, s.position.LSN, newest)
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (s *session) publish(ctx context.Context) error {
 		stopProducing(err)
 		stopWorking(err)
 	})
-	err = s.work(working)
+	err = s.work(working, producing)
 	if working.Err() != nil {
 		err = context.Cause(working)
 	}

@@ -34,7 +34,7 @@ func (p *Pipeline) runSession(ctx context.Context) error {
 		return err
 	}
 	defer s.producer.Close()
-	defer s.closeStream() // last, since it holds the lock
+	defer s.closeStream() // only once a halt is recorded, since it holds the lock
 	return s.conclude(ctx, s.publish(ctx))
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 )
@@ -63,7 +64,8 @@ func (c *Cluster) load(ctx context.Context, fenced bool) (*Stored, error) {
 	if fenced {
 		patience = requestPatience - time.Second
 	}
-	spans, err := c.spans(ctx, patience, c.Own.Checkpoint, c.Own.Ledger, c.Own.Changelog)
+	topics := []string{c.Own.Checkpoint, c.Own.Ledger, c.Own.Changelog}
+	spans, err := c.spans(ctx, patience, topics...)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +75,9 @@ func (c *Cluster) load(ctx context.Context, fenced bool) (*Stored, error) {
 			return nil, c.failure("reading the checkpoint", errStillOpen)
 		}
 		byTopic[span.Topic] = span
+	}
+	if fenced && len(byTopic) < len(topics) { // a broker that is behind must not pass for a lost checkpoint
+		return nil, c.failure("reading the checkpoint", kerr.UnknownTopicOrPartition)
 	}
 	stored := &Stored{Ledger: Ledger{}, LedgerEnd: byTopic[c.Own.Ledger].To, Changelog: byTopic[c.Own.Changelog]}
 	reads, ctx := errgroup.WithContext(ctx)
