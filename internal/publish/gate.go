@@ -5,8 +5,10 @@ import "time"
 const (
 	backlogCommitEvery = 100 * time.Millisecond
 	idleCommitEvery    = 2 * time.Second
-	splitAfter         = 30 * time.Second
 )
+
+// SplitAfter is how long one database transaction is published before it is split. Only tests change it.
+var SplitAfter = 30 * time.Second
 
 // edge is where in the stream of changes a run of records ends.
 type edge uint8
@@ -70,7 +72,7 @@ func (g *gate) due(batchWaiting bool) (time.Time, bool) {
 	case !g.moved || g.edge == withinChange:
 		return time.Time{}, false
 	case g.edge == betweenChanges:
-		return g.openedAt.Add(splitAfter), g.records
+		return g.openedAt.Add(SplitAfter), g.records
 	case g.urgency == Urgent:
 		return time.Time{}, true
 	case !g.records:

@@ -90,8 +90,8 @@ func (c *Cluster) fencingClient(ctx context.Context, limits Limits, timeout time
 		return client, nil
 	}
 	client.Close()
-	if errors.Is(err, kerr.InvalidTransactionTimeout) && timeout > 2*splitAfter {
-		return c.fencingClient(ctx, limits, max(timeout/2, 2*splitAfter)) // the broker's maximum is not to be asked
+	if errors.Is(err, kerr.InvalidTransactionTimeout) && timeout > 2*SplitAfter {
+		return c.fencingClient(ctx, limits, max(timeout/2, 2*SplitAfter)) // the broker's maximum is not to be asked
 	}
 	return nil, err
 }
