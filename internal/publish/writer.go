@@ -25,6 +25,7 @@ type Writer struct {
 	notes    Notes // wait for the next Settle
 	commit   change.LSN
 	partial  bool // part of the current transaction has been sent
+	flushed  bool // since the last send, so more of it follows at the next place to split, however little that is
 	routes   []route
 	source   []byte
 	era      []byte
@@ -128,7 +129,7 @@ func (w *Writer) Reached(done engine.Step) error {
 	if w.commit == 0 {
 		return nil
 	}
-	if b := w.batch; b.size-b.wholeSize >= heldTransaction || w.partial && b.size >= fullBatch {
+	if b := w.batch; b.size-b.wholeSize >= heldTransaction || w.partial && (b.size >= fullBatch || w.flushed) {
 		b.tailMark = w.stamp(w.settled)
 		b.tailMark.Position = Position{w.commit, done}
 		return w.send(betweenChanges, Backlog)
@@ -149,7 +150,7 @@ func (w *Writer) Flush(urgency Urgency) error {
 	b := w.batch
 	switch {
 	case !b.settled:
-		return nil
+		w.flushed = true
 	case b.whole == len(b.records):
 		return w.send(betweenTransactions, urgency)
 	case time.Since(w.batchTime) >= backlogCommitEvery:
@@ -181,7 +182,7 @@ func (w *Writer) Sync() error {
 func (w *Writer) send(tail edge, urgency Urgency) error {
 	b := w.batch
 	b.tailEdge, b.urgency = tail, urgency
-	w.partial = tail != betweenTransactions
+	w.partial, w.flushed = tail != betweenTransactions, false
 	w.batch, w.timeText = w.producer.newBatch(), nil
 	return w.producer.enqueue(w.ctx, b)
 }
