@@ -47,7 +47,8 @@ func (s *session) firstStart(ctx context.Context) (_ *capture.Facts, err error) 
 			s.queueLoad(ledger.NewLoad(table.Name))
 		}
 	}
-	if err := s.settle(); err != nil {
+	// Waited for, since a crash before this commit drops the slot, and with it changes that seemed to be followed.
+	if err := s.sync(); err != nil {
 		return nil, err
 	}
 	for len(s.Book.Loads) > 0 {
