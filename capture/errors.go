@@ -66,7 +66,7 @@ func badURL(err error) finding.List {
 		cause, _, _ = strings.Cut(cause, ":")
 		message += ": " + cause
 	}
-	return refusal("bad-postgres-url", message,
+	return finding.Refusal("bad-postgres-url", message,
 		"write postgres://USER:PASSWORD@HOST:5432/DATABASE?sslmode=verify-full, with special characters percent-encoded",
 		"write host=HOST dbname=DATABASE user=USER, and check the files and PG* variables that go with it")
 }

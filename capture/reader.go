@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"walmap/capture/change"
+	"walmap/internal/finding"
 )
 
 // copyPause lets the server get well ahead of a reader that is faster than it.
@@ -85,7 +86,7 @@ func (r *Reader) CheckWhere(ctx context.Context, table change.TableName, where s
 		_, err := r.conn.ExecParams(ctx, sql, nil, nil, nil, nil).Close()
 		if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.SeverityUnlocalized == "ERROR" {
 			fixes := []string{fmt.Sprintf("write one condition, as it would follow SELECT * FROM %s WHERE", table)}
-			return refusal("bad-where", strings.TrimSpace(fmt.Sprintf("--where does not work on %s: %s. %s", table, server.Message, server.Hint)), fixes...)
+			return finding.Refusal("bad-where", strings.TrimSpace(fmt.Sprintf("--where does not work on %s: %s. %s", table, server.Message, server.Hint)), fixes...)
 		}
 		if err != nil {
 			return r.source.failure(err)
@@ -183,10 +184,10 @@ func (r *Reader) readFailure(selection Selection, err error) error {
 	server, _ := errors.AsType[*pgconn.PgError](err)
 	switch state := sqlState(err); {
 	case state == insufficientPrivilege:
-		return refusal("no-select", fmt.Sprintf("%s cannot be read in full: %s", name, server.Message),
+		return finding.Refusal("no-select", fmt.Sprintf("%s cannot be read in full: %s", name, server.Message),
 			"grant the role SELECT on it, and BYPASSRLS if it has row-level security")
 	case len(selection.Where) > 0 && state != "" && slices.Contains(expressionClasses, state[:2]):
-		return refusal("bad-where", fmt.Sprintf("--where failed on a row of %s, with SQLSTATE %s", name, state),
+		return finding.Refusal("bad-where", fmt.Sprintf("--where failed on a row of %s, with SQLSTATE %s", name, state),
 			"ask for the backfill again, with a condition that writes nothing and works on every row")
 	}
 	return r.source.failure(err)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"walmap/capture/change"
+	"walmap/internal/finding"
 )
 
 // slotPatience is how long a connection that is ending may take to let go of the slot.
@@ -54,7 +55,7 @@ func (r *Replication) Teardown(ctx context.Context) error {
 	statement := fmt.Sprintf("DROP PUBLICATION IF EXISTS %s, %s;", identifier(names[inserts]), identifier(names[updates]))
 	_, err := s.pool.Exec(ctx, statement)
 	if state := sqlState(err); state == insufficientPrivilege || state == readOnlyTransaction {
-		return refusal("publication-left", "the slot is gone, but this role may not drop the publications", "as their owner, run: "+statement)
+		return finding.Refusal("publication-left", "the slot is gone, but this role may not drop the publications", "as their owner, run: "+statement)
 	}
 	return s.failure(err)
 }

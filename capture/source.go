@@ -54,7 +54,7 @@ type Source struct {
 // Connect reaches the database. Close releases it.
 func Connect(ctx context.Context, config Config) (*Source, error) {
 	if !pipelineName.MatchString(config.Name) {
-		return nil, refusal("bad-name", fmt.Sprintf("%q cannot name a replication slot", config.Name),
+		return nil, finding.Refusal("bad-name", fmt.Sprintf("%q cannot name a replication slot", config.Name),
 			"give the pipeline a name of at most 48 lower-case letters, digits and underscores")
 	}
 	poolConfig, err := pgxpool.ParseConfig(config.URL)
@@ -101,7 +101,7 @@ func (s *Source) probe(ctx context.Context) error {
 		return err
 	}
 	if s.version < oldestVersion {
-		return refusal("old-postgres", fmt.Sprintf("the server is PostgreSQL %d", s.version),
+		return finding.Refusal("old-postgres", fmt.Sprintf("the server is PostgreSQL %d", s.version),
 			fmt.Sprintf("upgrade it to %d or later", oldestVersion))
 	}
 	s.senderTimeout = time.Duration(timeoutMillis) * time.Millisecond
@@ -173,9 +173,4 @@ func poll(ctx context.Context, step func() (done bool, err error)) error {
 		case <-time.After(pollInterval):
 		}
 	}
-}
-
-// refusal is one finding about the server.
-func refusal(code, message string, fixes ...string) finding.List {
-	return finding.List{{Code: code, Message: message, Fixes: fixes}}
 }

@@ -56,6 +56,11 @@ func (l *List) Warn(at Place, code, format string, args ...any) *Finding {
 	return f
 }
 
+// Refusal gives one finding that has no place in a file, such as one about a server or a command.
+func Refusal(code, message string, fixes ...string) List {
+	return List{{Code: code, Message: message, Fixes: fixes}}
+}
+
 // Err gives the list as an error, or nil if it holds only warnings.
 func (l List) Err() error {
 	if slices.ContainsFunc(l, func(f *Finding) bool { return !f.Warning }) {

@@ -24,7 +24,7 @@ type BackfillRequest struct {
 func Backfill(ctx context.Context, s *preflight.Servers, request BackfillRequest) (*ledger.Load, error) {
 	name, err := change.ParseTableName(request.Table)
 	if err != nil {
-		return nil, refusal("bad-table", err.Error())
+		return nil, finding.Refusal("bad-table", err.Error())
 	}
 	verdict, err := s.Judge(ctx)
 	if err == nil {

@@ -24,13 +24,9 @@ func lock(ctx context.Context, source *capture.Source) (*capture.Replication, er
 			return replication, nil
 		}
 		if err == nil && time.Now().After(deadline) {
-			err = refusal("running", "this pipeline is running", "stop every instance of `walmap run`, standbys too, and try again")
+			err = finding.Refusal("running", "this pipeline is running", "stop every instance of `walmap run`, standbys too, and try again")
 		}
 	}
 	replication.Close()
 	return nil, err
-}
-
-func refusal(code, message string, fixes ...string) finding.List {
-	return finding.List{{Code: code, Message: message, Fixes: fixes}}
 }

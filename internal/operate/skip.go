@@ -7,6 +7,7 @@ import (
 	"walmap/capture"
 	"walmap/capture/change"
 	"walmap/internal/fault"
+	"walmap/internal/finding"
 	"walmap/internal/ledger"
 	"walmap/internal/preflight"
 	"walmap/internal/publish"
@@ -24,9 +25,9 @@ func Skippable(s *preflight.Servers) (*ledger.Halt, error) {
 	halt := s.Book.Halt
 	switch {
 	case halt == nil:
-		return nil, refusal("not-halted", "the pipeline is not halted, and nothing is skipped in advance")
+		return nil, finding.Refusal("not-halted", "the pipeline is not halted, and nothing is skipped in advance")
 	case halt.Kind == fault.TableChanged || halt.Kind == fault.CheckpointLost || !s.Started():
-		return nil, refusal("cannot-skip", "this halt cannot be skipped: "+halt.Cause, halt.Fixes...)
+		return nil, finding.Refusal("cannot-skip", "this halt cannot be skipped: "+halt.Cause, halt.Fixes...)
 	}
 	return halt, nil
 }
@@ -51,7 +52,7 @@ func Skip(ctx context.Context, s *preflight.Servers, shown *ledger.Halt) (*Skipp
 		return nil, err
 	}
 	if halt.Kind != shown.Kind || halt.Change != shown.Change {
-		return nil, refusal("other-halt", "the pipeline has halted anew in the meantime", "run `walmap skip` again")
+		return nil, finding.Refusal("other-halt", "the pipeline has halted anew in the meantime", "run `walmap skip` again")
 	}
 	skipped := &Skipped{Halt: halt.Halt, Backfill: []change.TableName{}}
 	if halt.Kind == fault.SlotLost || halt.Kind == fault.Unpublished || halt.Kind == fault.HistoryChanged {
