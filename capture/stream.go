@@ -19,7 +19,7 @@ import (
 
 const (
 	queuedBlocks = 64
-	queuedBytes  = 8 << 20
+	queuedBytes  = 4 << 20
 	// The server's sends become cheap once the receive window is full. A small window would cap a distant link.
 	nearWindow    = 128 << 10
 	nearRoundTrip = time.Millisecond

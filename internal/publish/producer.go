@@ -15,7 +15,7 @@ import (
 
 const (
 	// queuedBytes bounds the batches that Kafka has not acknowledged. A larger batch travels alone.
-	queuedBytes   = 16 << 20
+	queuedBytes   = 12 << 20
 	queuedBatches = 256
 	// transactionTimeout must cover what cannot be split: a table without a key, or one transaction's changelog.
 	transactionTimeout = 15 * time.Minute
