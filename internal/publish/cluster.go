@@ -43,7 +43,7 @@ func Connect(ctx context.Context, p *project.Project) (*Cluster, error) {
 	}
 	c.options = append(security,
 		kgo.SeedBrokers(settings.Brokers...),
-		kgo.ClientID("walmap."+c.name),
+		kgo.ClientID(c.transactionalID()),
 		kgo.DisableClientMetrics(),
 		// The defaults make a new topic or a moved leader cost seconds.
 		kgo.MetadataMinAge(10*time.Millisecond),

@@ -69,7 +69,7 @@ func (c *Cluster) Fence(ctx context.Context, limits Limits) (*Producer, *Stored,
 
 func (c *Cluster) fencingClient(ctx context.Context, limits Limits, timeout time.Duration) (*kgo.Client, error) {
 	client, err := c.newClient(
-		kgo.TransactionalID("walmap."+c.name),
+		kgo.TransactionalID(c.transactionalID()),
 		kgo.TransactionTimeout(timeout),
 		kgo.RecordPartitioner(javaPartitioner{}),
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
@@ -205,4 +205,8 @@ func (p *Producer) commit(ctx context.Context, checkpoint *Checkpoint) error {
 		p.produceOne(p.cluster.Own.Checkpoint, checkpointKey, seal(checkpoint))
 	}
 	return p.end(ctx, kgo.TryCommit)
+}
+
+func (c *Cluster) transactionalID() string {
+	return "walmap." + c.name
 }

@@ -13,8 +13,6 @@ import (
 const (
 	// stallLimit is how long Kafka may take nothing while records wait. Giving up frees PostgreSQL to shut down.
 	stallLimit = 30 * time.Second
-	// markerPause lets the broker write a commit's markers. A transaction that begins before then waits 20 ms there.
-	markerPause = 500 * time.Microsecond
 	// countsInCheckpoint is how many rules' totals ride in each checkpoint before they move to the ledger.
 	countsInCheckpoint = 16
 )
@@ -138,7 +136,7 @@ func (p *Producer) commitSettled(ctx context.Context, committed func(Committed))
 	}
 	p.gate.commit(time.Now())
 	committed(Committed{Mark: p.gate.committed, Events: events, DeadLetters: letters, ChangelogEnd: p.changelogEnd.Swap(0)})
-	time.Sleep(markerPause)
+	p.awaitMarkers(ctx)
 	return nil
 }
 
