@@ -18,6 +18,7 @@ type Change struct {
 
 	Joined   bool // only a joined row changed: this is an update whose Old and New are the same
 	Replayed bool // it comes from a dead letter, so it is not passed over for leaving things as they were
+	Listed   bool // Old may be in a state topic whatever `when` makes of it now, since its joins have changed
 }
 
 // Origin is all that the ids and times of a change's events come from. Its JSON form is part of the stored format.

@@ -64,7 +64,7 @@ func (e *Evaluator) gather(into *outcomes, r *Rule, f *frame, withValues bool) {
 	for i, item := range elements {
 		f.enter(r, i, item)
 		holds, failure := r.when.holds(&f.Env)
-		if !holds && failure == nil {
+		if !holds && failure == nil && (!f.earlier || !e.change.Listed) {
 			continue
 		}
 		o := outcome{element: i, item: item}

@@ -178,3 +178,16 @@ func TestExistingRowsFireTheRulesOfTheirLoadWithIDsOfTheirOwn(t *testing.T) {
 	}
 	r.sent("a x x", "b x x", "a x x")
 }
+
+func TestAReplayRetiresADocumentThatAJoinedChangeTookOutOfItsCondition(t *testing.T) {
+	docs := func(codes string) string {
+		return mapped("hdr", customerJoin+"on_error: dead_letter\ncodes: {names: {"+codes+"}}",
+			`docs; on: state, when: 'code("names", buyer.name) != "shut"'; row.ref`)
+	}
+	r := stockedShop(t, docs("Ada: A, Bo: B"))
+	r.expect("=cust 2|Al|~")
+
+	r.start(docs("Ada: A, Al: shut"))
+	r.replay(nil)
+	r.sent("docs 3 -")
+}

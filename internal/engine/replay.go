@@ -99,8 +99,9 @@ func (e *Engine) bringUpToDate(r *mapping.Rule, element int, current *change.Cha
 	if err != nil {
 		return selection{}, err
 	}
+	owned := !r.Table.Partitioned && e.sameKey(r, onlyKey(r.Table, then), onlyKey(r.Table, then))
+	c.Listed = owned && c.Old != nil && len(r.Follows) > 0
 	if row == nil {
-		owned := !r.Table.Partitioned && e.sameKey(r, onlyKey(r.Table, then), onlyKey(r.Table, then))
 		if c.Old == nil {
 			c.Old = then
 		}
