@@ -32,6 +32,13 @@ type Progress struct {
 	Moved  [][]string     `json:"moved,omitempty"`  // new keys of rows that the walk may pass by
 	Rows   int64          `json:"rows"`
 	Done   bool           `json:"done,omitempty"`
+
+	// Pages holds more moved keys, to be stored apart under their numbers, from 1 to Sealed. Start takes them all; a
+	// Load gives only those that have changed, and nil for one that is gone.
+	Pages  map[int][][]string `json:"-"`
+	Sealed int                `json:"sealed,omitempty"`
+	// Restarts counts the times that too many keys moved. Each begins a new load, whose events need ids of their own.
+	Restarts int `json:"restarts,omitempty"`
 }
 
 // Load is a backfill under way. Its methods belong to the goroutine that decodes the stream.
@@ -53,7 +60,7 @@ func Start(ctx context.Context, source *capture.Source, spec Spec, progress Prog
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	l.ledger = newLedger(spec, progress)
 	l.walker = newWalker(source, spec, &l.ledger.sight)
-	l.requests <- l.ledger.progress()
+	l.requests <- l.ledger.request()
 	l.work.Go(l.run)
 	return l
 }
@@ -89,7 +96,7 @@ func (l *Load) Truncate(xid uint32, relations []*change.Relation) {
 // Moved gives the progress, if the stream has changed it since the last call or Take. It must then be stored together
 // with the stream's position.
 func (l *Load) Moved() (Progress, bool) {
-	if !l.ledger.unsaved {
+	if len(l.ledger.moved.changed) == 0 {
 		return Progress{}, false
 	}
 	return l.ledger.progress(), true
@@ -107,7 +114,7 @@ func (l *Load) Take(chunk *Chunk, visit func(*change.Change) error) (Progress, e
 	rows := l.ledger.settle(chunk)
 	progress := l.ledger.progress()
 	if !progress.Done {
-		l.requests <- progress
+		l.requests <- l.ledger.request()
 	}
 	c := change.Change{Op: change.Snapshot}
 	for _, r := range rows {

@@ -1,7 +1,6 @@
 package backfill
 
 import (
-	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -11,9 +10,7 @@ import (
 
 const (
 	mostLoggedBytes = 16 << 20
-	// mostMovedBytes keeps a Progress small enough to store. Beyond it the walk starts again, which misses no row.
-	mostMovedBytes = 128 << 10
-	entryOverhead  = 96
+	entryOverhead   = 96
 )
 
 // sight is what the goroutine that reads tells the ledger.
@@ -35,11 +32,9 @@ type ledger struct {
 	memory arena    // of the log
 	lost   []uint32 // transactions that are not in the log, so that a chunk is no good unless it saw them
 
-	state      Progress // without Moved
-	moved      map[key]bool
-	movedBytes int
+	state      Progress // without its moved keys
+	moved      *moves
 	overflowed bool // since the chunk under way was asked for
-	unsaved    bool
 	deleted    deletion
 }
 
@@ -70,24 +65,31 @@ func newLedger(spec Spec, progress Progress) *ledger {
 		key:      capture.ReadKey(spec.Table),
 		columns:  capture.Selection{Table: spec.Table, Columns: spec.Columns}.Names(),
 		bindings: map[*change.Relation]binding{},
-		moved:    map[key]bool{},
+		moved:    newMoves(progress),
 	}
 	l.scratch = make(change.Row, len(l.columns))
-	if l.key != nil && slices.Equal(progress.After.Columns, l.key) { // a place in another key's order says nothing
+	if l.key != nil && slices.Equal(progress.After.Columns, l.key) {
 		l.state = progress
-		for _, values := range progress.Moved {
-			l.addMoved(joinKey(values))
-		}
+		l.state.Moved, l.state.Pages = nil, nil
+	} else { // a place in another key's order says nothing
+		l.state.Restarts = progress.Restarts
+		l.moved.clear()
 	}
 	return l
 }
 
+// progress gives what is to be stored.
 func (l *ledger) progress() Progress {
 	p := l.state
-	p.Moved, p.Done, l.unsaved = nil, p.Walked && len(l.moved) == 0, false
-	for _, k := range slices.Sorted(maps.Keys(l.moved)) {
-		p.Moved = append(p.Moved, k.values())
-	}
+	p.Done = p.Walked && len(l.moved.pages) == 0
+	l.moved.save(&p)
+	return p
+}
+
+// request gives what the next chunk goes on from.
+func (l *ledger) request() Progress {
+	p := l.state
+	p.Moved = l.moved.oldest()
 	return p
 }
 
@@ -164,25 +166,19 @@ func (l *ledger) noteMove(e *entry, leaf uint32) {
 	case e.op == change.Insert && before.xid == e.xid && before.leaf != leaf:
 		from = before.key
 	}
-	if e.arrives = from != e.to; e.arrives && (!l.state.Walked || l.moved[from]) {
+	if e.arrives = from != e.to; e.arrives && (!l.state.Walked || l.moved.has(from)) {
 		l.addMoved(e.to)
 	}
 }
 
+// addMoved starts the walk again if there are too many keys to hold, which misses no row.
 func (l *ledger) addMoved(k key) {
-	if l.moved[k] || l.overflowed {
+	if l.overflowed {
 		return
 	}
-	l.moved[k], l.unsaved = true, true
-	if l.movedBytes += len(k) + len(l.key); l.movedBytes > mostMovedBytes {
-		l.state, l.moved, l.movedBytes, l.overflowed = Progress{Rows: l.state.Rows}, map[key]bool{}, 0, true
-	}
-}
-
-func (l *ledger) removeMoved(k key) {
-	if l.moved[k] {
-		delete(l.moved, k)
-		l.movedBytes -= len(k) + len(l.key)
+	if l.moved.add(k); l.moved.bytes > mostMovedBytes {
+		l.state, l.overflowed = Progress{Restarts: l.state.Restarts + 1}, true
+		l.moved.clear()
 	}
 }
 
@@ -269,10 +265,10 @@ func (l *ledger) tickOff(sought [][]string, found []row) {
 	}
 	for _, values := range sought {
 		if k := joinKey(values); !arrived[k] {
-			l.removeMoved(k)
+			l.moved.remove(k)
 		}
 	}
-	for i := 0; i < len(found) && len(l.moved) > 0; i++ {
-		l.removeMoved(found[i].key(len(l.key)))
+	for i := 0; i < len(found) && len(l.moved.pages) > 0; i++ {
+		l.moved.remove(found[i].key(len(l.key)))
 	}
 }

@@ -3,6 +3,7 @@ package backfill
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -144,12 +145,38 @@ func TestAHugeTransactionIsNotKeptAndOnlyDelaysTheChunk(t *testing.T) {
 func TestTooManyMovedKeysStartTheWalkAgain(t *testing.T) {
 	l := watchingLedger(Progress{After: cursor("3")})
 
-	for n := range mostMovedBytes / 4 {
+	for n := range mostMovedBytes / entryOverhead {
 		l.play(step{seen, change.Update, north, "9 ? ?", fmt.Sprint(-n, " ? ?")})
 	}
 
-	if rows := l.take(t, "11:11:", true); rows != nil || !cmp.Equal(l.progress(), Progress{}) {
-		t.Errorf("got %q and %v", rows, l.progress())
+	if rows := l.take(t, "11:11:", true); rows != nil || !cmp.Equal(l.request(), Progress{Restarts: 1}) {
+		t.Errorf("got %q and %v", rows, l.request())
+	}
+}
+
+func TestManyMovedKeysAreStoredInPagesAndEachIsSoughtOnce(t *testing.T) {
+	const count = 50_000
+	l, pages := watchingLedger(Progress{After: cursor("3")}), map[int][][]string{}
+	restart := func() {
+		progress := l.progress()
+		maps.Copy(pages, progress.Pages)
+		progress.Pages = pages
+		l = watchingLedger(progress)
+	}
+	for n := range count {
+		l.play(step{seen, change.Update, north, "9 ? ?", fmt.Sprint(-n, " ? ?")})
+	}
+
+	var sought []string
+	for restart(); l.request().Moved != nil; restart() {
+		page := l.request().Moved
+		sought = append(sought, slices.Concat(page...)...)
+		l.take(t, "11:11:", true, page...)
+	}
+
+	slices.Sort(sought)
+	if progress := l.progress(); len(sought) != count || len(slices.Compact(sought)) != count || !progress.Done || progress.Sealed < 2 {
+		t.Errorf("%d keys were sought, leaving %v", len(sought), progress)
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 	SkipPrefix    = "skip/"
 	SkippedPrefix = "skipped/" // the record of each halt that was skipped, which only `status` reads
 	LoadPrefix    = "load/"
+	MovedPrefix   = "moved/" // pages of a load's progress
 	ReplayPrefix  = "replay/"
 )
 
@@ -101,6 +102,9 @@ func Read(entries publish.Ledger) (*Book, error) {
 	}
 	if server, ok := servers[""]; ok {
 		book.Facts = &capture.Facts{Server: server, Tables: byTable(read[*capture.TableFacts](entries, TablePrefix, &problems), &problems)}
+	}
+	for _, load := range book.Loads {
+		load.readPages(entries, &problems)
 	}
 	slices.SortFunc(book.Loads, func(a, b *Load) int {
 		if a.Started.IsZero() != b.Started.IsZero() { // one that was under way must go on first

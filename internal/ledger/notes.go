@@ -2,8 +2,10 @@ package ledger
 
 import (
 	"crypto/rand"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +22,49 @@ func NewLoad(table change.TableName) *Load {
 // Key gives the load's key in the ledger.
 func (l *Load) Key() string {
 	return LoadPrefix + l.ID
+}
+
+// EventsID tells the load's events from those of every other, and from its own before a restart.
+func (l *Load) EventsID() string {
+	if l.Progress.Restarts == 0 {
+		return l.ID
+	}
+	return fmt.Sprint(l.ID, ".", l.Progress.Restarts)
+}
+
+// Notes gives the entries that store the load's progress.
+func (l *Load) Notes() publish.Notes {
+	notes := publish.Notes{l.Key(): l}
+	for number, page := range l.Progress.Pages {
+		if notes[l.pageKey(number)] = nil; page != nil {
+			notes[l.pageKey(number)] = page
+		}
+	}
+	return notes
+}
+
+// Erasure gives the notes that delete the load.
+func (l *Load) Erasure() publish.Notes {
+	notes := publish.Notes{l.Key(): nil}
+	for number := range l.Progress.Sealed {
+		notes[l.pageKey(number+1)] = nil
+	}
+	return notes
+}
+
+func (l *Load) pageKey(number int) string {
+	return fmt.Sprint(MovedPrefix, l.ID, "/", number)
+}
+
+func (l *Load) readPages(entries publish.Ledger, problems *[]error) {
+	if l.Progress.Sealed == 0 {
+		return
+	}
+	l.Progress.Pages = map[int][][]string{}
+	for name, page := range read[[][]string](entries, MovedPrefix+l.ID+"/", problems) {
+		number, err := strconv.Atoi(name)
+		l.Progress.Pages[number], *problems = page, append(*problems, err)
+	}
 }
 
 // NewReplay gives a request for a replay.

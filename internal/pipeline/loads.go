@@ -100,14 +100,14 @@ func (s *session) beginLoad(ctx context.Context, entry *ledger.Load, now time.Ti
 	}
 	s.Log.Info("loading existing rows", "table", entry.Table, "load", entry.ID, "done", entry.Progress.Rows)
 	s.endWork = s.monitor.beginWork("loading "+entry.Table.String(), entry.Progress.Rows, entry.Estimate)
-	load := &engine.Load{Table: s.program.Table(entry.Table), ID: entry.ID, Time: entry.Started, Rules: s.rulesOf(entry)}
+	load := &engine.Load{Table: s.program.Table(entry.Table), ID: entry.EventsID(), Time: entry.Started, Rules: s.rulesOf(entry)}
 	return load, s.advanceLoad(entry)
 }
 
 // advanceLoad stores the progress of the first load in the queue together with its events.
 func (s *session) advanceLoad(entry *ledger.Load) error {
 	if !entry.Progress.Done {
-		s.writer.Note(entry.Key(), entry)
+		s.note(entry.Notes())
 		return s.settle()
 	}
 	s.Log.Info("loaded existing rows", "table", entry.Table, "load", entry.ID, "rows", entry.Progress.Rows)
@@ -118,7 +118,7 @@ func (s *session) removeLoad() error {
 	if s.endWork != nil {
 		s.endWork()
 	}
-	s.writer.Note(s.Book.Loads[0].Key(), nil)
+	s.note(s.Book.Loads[0].Erasure())
 	s.Book.Loads, s.entry, s.endWork = s.Book.Loads[1:], nil, nil
 	return s.settle()
 }
@@ -146,6 +146,7 @@ func (s *session) startBackfill(ctx context.Context) error {
 		}
 		s.advance = func(progress backfill.Progress) error {
 			entry.Progress = progress
+			load.ID = entry.EventsID()
 			return s.advanceLoad(entry)
 		}
 		spec := backfill.Spec{Table: s.catalog[entry.Table], Columns: s.columnsOf(load.Table), Where: entry.Where, Rate: entry.Rate}
@@ -195,7 +196,7 @@ func (s *session) noteMovedRows() {
 	}
 	if progress, moved := s.backfill.Moved(); moved {
 		s.entry.Progress = progress
-		s.writer.Note(s.entry.Key(), s.entry)
+		s.note(s.entry.Notes())
 	}
 }
 
