@@ -57,7 +57,8 @@ type Copy struct {
 	engine.Copy
 	Complete bool `json:"complete"`
 	Stale    bool `json:"stale,omitempty"` // its rows changed with nothing being logged, so it must be loaded again
-	Lost     bool `json:"lost,omitempty"`  // to a gap that was skipped, so the backlog reads it as it is loaded again
+	// LostAt is where a gap was skipped. From there on, the backlog reads the table as it is loaded again.
+	LostAt change.LSN `json:"lost_at,omitzero"`
 }
 
 // RemovedLeaf is a partition or inheritance child that was dropped or detached.

@@ -82,17 +82,19 @@ func acceptGap(ctx context.Context, s *preflight.Servers, replication *capture.R
 	if err != nil {
 		return nil, err
 	}
-	leapt := from != checkpoint.Position.LSN
-	if leapt {
+	repaired, err := s.Source.Horizon(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if from != checkpoint.Position.LSN {
+		repaired = from
 		checkpoint.Position = publish.Position{LSN: from}
 	}
 	notes := ledger.FactsNotes(s.Book.Facts, facts)
 	notes[ledger.HaltKey], notes[skipRecord(s.Book.Halt)] = nil, s.Book.Halt
 	for name, stored := range s.Book.Copies {
 		if slices.Contains(gap.Tables, name) {
-			if stored.Stale = true; leapt { // all of the backlog lies past the gap
-				stored = ledger.Copy{Lost: true}
-			}
+			stored.Stale, stored.LostAt = true, repaired
 			notes[ledger.CopyKey(name)] = stored
 		}
 	}

@@ -123,3 +123,17 @@ func TestABackfillResumesAmongManyMovedKeysAndRepeatsNoRow(t *testing.T) {
 		t.Errorf("%d rows were published", len(events))
 	}
 }
+
+func TestAJoinedTableThatWasSwappedIsReadAsItWasBeforeAndAsItIsAfterTheSkip(t *testing.T) {
+	r := newRig(t, shop, joinedInsert)
+	r.expect("")
+	r.Exec(`INSERT INTO item VALUES (3, 1);
+		CREATE TABLE next (LIKE maker INCLUDING ALL); INSERT INTO next VALUES (1, 7);
+		DROP TABLE maker; ALTER TABLE next RENAME TO maker;`)
+	r.halts("maker")
+	r.walmap("skip --yes", 0)
+
+	r.Exec("INSERT INTO item VALUES (4, 1)")
+
+	r.expect("3=5 4=7")
+}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -54,7 +55,7 @@ func (s *session) distrustRewritten(newest *capture.Facts, rewritten map[change.
 			logged := !slices.ContainsFunc(facts.Table.Leaves, func(l change.Leaf) bool { return !l.Identity.Supplies(column.Name) })
 			rewrite := engine.Rewrite{Table: table, Column: column.Name, XID: facts.Columns[i].XID, Logged: logged}
 			if s.engine.Distrust(rewrite); s.Book.Skips[rewrite.Name()] {
-				s.setCopy(name, ledger.Copy{Lost: true})
+				s.setCopy(name, ledger.Copy{LostAt: s.position.LSN})
 			}
 		}
 	}
@@ -80,26 +81,32 @@ func (s *session) updateCopies(ctx context.Context) error {
 		return err
 	}
 	s.snapshot = snapshot
-	copyAll := func(tables []*mapping.Table) error {
-		for _, table := range tables {
-			if err := s.copyTable(ctx, snapshot, table); err != nil {
-				return err
-			}
+	for _, table := range missing {
+		if err := s.copyTable(ctx, snapshot, table); err != nil {
+			return err
 		}
-		return nil
 	}
-	if err := copyAll(missing); err != nil || len(stale) == 0 {
-		snapshot.Close()
-		return err
-	}
-	// A stale copy still serves the backlog better than a newer one would, so it is replaced when the stream gets there.
-	s.loadsHeld = true
-	s.waiting = append(s.waiting, &task{at: snapshot.LSN, run: func() error {
-		defer snapshot.Close()
-		s.loadsHeld = false
-		return copyAll(stale)
-	}})
+	s.replaceLater(ctx, snapshot, stale)
 	return nil
+}
+
+// replaceLater replaces stale copies when the stream gets to the snapshot, since until then they serve the backlog
+// better, or else to the gap that spoilt them. It then closes the snapshot.
+func (s *session) replaceLater(ctx context.Context, snapshot *capture.Snapshot, stale []*mapping.Table) {
+	left := len(stale)
+	release := func() {
+		if s.loadsHeld = left > 0; left == 0 {
+			snapshot.Close()
+		}
+	}
+	release()
+	for _, table := range stale {
+		s.waiting = append(s.waiting, &task{at: cmp.Or(s.Book.Copies[table.Name].LostAt, snapshot.LSN), run: func() error {
+			left--
+			defer release()
+			return s.copyTable(ctx, snapshot, table)
+		}})
+	}
 }
 
 func (s *session) dropCopy(name change.TableName) error {
@@ -121,8 +128,8 @@ func (s *session) copyTable(ctx context.Context, snapshot *capture.Snapshot, tab
 	}
 	s.Log.Info("storing a table's rows", "table", table.Name)
 	defer s.monitor.beginWork("storing "+table.Name.String(), 0, estimate)()
-	lost := s.Book.Copies[table.Name].Lost
-	s.setCopy(table.Name, ledger.Copy{Lost: lost})
+	lostAt := s.Book.Copies[table.Name].LostAt
+	s.setCopy(table.Name, ledger.Copy{LostAt: lostAt})
 	if err := s.engine.Reload(table, snapshot.LSN, s.settleIfFull); err != nil {
 		return err
 	}
@@ -136,7 +143,7 @@ func (s *session) copyTable(ctx context.Context, snapshot *capture.Snapshot, tab
 	if err != nil {
 		return err
 	}
-	if past := engine.Past(snapshot.LSN); lost {
+	if past := engine.Past(snapshot.LSN); lostAt != 0 {
 		s.Book.Skips[past] = true
 		s.writer.Note(ledger.SkipPrefix+past, true)
 	}
