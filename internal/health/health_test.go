@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +58,21 @@ func TestTheServiceAnswersThroughOutages(t *testing.T) {
 
 	shop.Registry.Close()
 	service.Await("/readyz", http.StatusServiceUnavailable, fault.Registry)
+}
+
+func TestTheWALHeldIsMeasuredWhileKafkaIsDown(t *testing.T) {
+	shop := clitest.NewShop(t, pgtest.Server(t, throwaway.PostgresOptions{}))
+	shop.CatchUp()
+	shop.Kafka.Close()
+	shop.DB.Exec("CREATE TABLE filler AS SELECT generate_series(1, 1000)")
+
+	service := shop.Serve("run")
+
+	held := regexp.MustCompile(`(?m)^walmap_slot_retained_bytes\S* [1-9]`)
+	clitest.Await(t, "the slot to be measured", func() bool {
+		_, metrics := service.Get("/metrics")
+		return held.MatchString(metrics)
+	})
 }
 
 func TestAnAddressInUseIsNamedWithTheWayOut(t *testing.T) {

@@ -52,6 +52,7 @@ func New(config Config) *Pipeline {
 
 // Run publishes until the context ends, which is no error. Its errors are findings, halts and refusals.
 func (p *Pipeline) Run(ctx context.Context) error {
+	defer p.watchRetained(ctx)()
 	backoff := shortestBackoff
 	for {
 		began := time.Now()
