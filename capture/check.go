@@ -40,6 +40,25 @@ func (s *Source) Check(ctx context.Context, needs []change.Need) (findings findi
 	return findings, s.failure(err)
 }
 
+// CheckTables is the part of Check that a mere reader of the tables has use for: that the log carries their changes,
+// and that the rows which are needed can be read.
+func (s *Source) CheckTables(ctx context.Context, needs []change.Need) (findings finding.List, err error) {
+	err = s.inSnapshot(ctx, func(tx querier) error {
+		v, err := s.readSurvey(ctx, tx, tableNames(needs))
+		if err != nil {
+			return err
+		}
+		findings, err = checkReading(ctx, tx, v, needs)
+		for _, need := range needs {
+			if t := v.trees[need.Table]; t != nil {
+				findings = append(findings, t.check(change.Need{})...)
+			}
+		}
+		return err
+	})
+	return findings, s.failure(err)
+}
+
 // setUp is what Check needs to know of the server and the role.
 type setUp struct {
 	role, walLevel, encoding, standbyNames string

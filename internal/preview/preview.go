@@ -46,8 +46,12 @@ func Run(ctx context.Context, p *project.Project, options Options) (*Report, err
 	if err != nil {
 		return nil, err
 	}
+	unreadable, err := source.CheckTables(ctx, verdict.Program.Needs())
+	if err != nil {
+		return nil, err
+	}
 	tables, found := choose(verdict.Program, options.Tables)
-	if err := append(found, verdict.Findings...).Err(); err != nil {
+	if err := slices.Concat(found, verdict.Findings, unreadable).Err(); err != nil {
 		return nil, err
 	}
 	return run(ctx, source, verdict, tables, options)

@@ -3,6 +3,7 @@ package preview_test
 import (
 	"errors"
 	"os"
+	"strings"
 	"testing"
 
 	"walmap/internal/finding"
@@ -14,15 +15,19 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-func TestPreview(t *testing.T) {
+func shop(t *testing.T) (*pgtest.DB, *project.Project) {
+	t.Helper()
 	db := pgtest.Database(t)
 	script, err := os.ReadFile("testdata/shop/schema.sql")
 	if err != nil {
 		t.Fatal(err)
 	}
 	db.Exec(string(script))
-	p := project.LoadFS(os.DirFS("testdata/shop"), func(string) (string, bool) { return db.URL, true })
+	return db, project.LoadFS(os.DirFS("testdata/shop"), func(string) (string, bool) { return db.URL, true })
+}
 
+func TestPreview(t *testing.T) {
+	_, p := shop(t)
 	for name, options := range map[string]preview.Options{
 		"first-rows": {Shown: 2},
 		"all":        {Shown: 1, All: true, Tables: []string{"ORD", "public.ord"}},
@@ -46,5 +51,16 @@ func TestPreview(t *testing.T) {
 				t.Errorf("left behind: %v", left)
 			}
 		})
+	}
+}
+
+func TestAViewIsAFinding(t *testing.T) {
+	db, p := shop(t)
+	db.Exec("ALTER TABLE ord RENAME TO stored; CREATE VIEW ord AS TABLE stored")
+
+	_, err := preview.Run(t.Context(), p, preview.Options{Shown: 1})
+
+	if _, refused := errors.AsType[finding.List](err); !refused || !strings.Contains(err.Error(), "public.ord is a view") {
+		t.Errorf("got %v", err)
 	}
 }

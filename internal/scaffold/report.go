@@ -42,11 +42,15 @@ func (r *Report) String() string {
 		return b.String() + "\nNothing was written."
 	}
 	fmt.Fprintf(&b, "\nWrote %d files. Take out the columns that consumers should not see, then:\n", len(r.Files))
-	if slices.Contains(r.Files, spec.SettingsFile) {
+	isNew := slices.Contains(r.Files, spec.SettingsFile)
+	if isNew {
 		b.WriteString("  set DATABASE_URL, KAFKA_BROKERS and REGISTRY_URL\n")
 	}
 	b.WriteString(`  walmap test            runs the drafted tests, with no server
   walmap preview --all   finds rows that do not fit their contract
   walmap run             publishes`)
+	if !isNew {
+		b.WriteString("\n  walmap backfill TABLE  publishes its existing rows, if the pipeline has run before")
+	}
 	return b.String()
 }

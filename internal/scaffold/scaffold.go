@@ -66,7 +66,9 @@ func Init(ctx context.Context, p *project.Project, options Options) (*Report, er
 
 func parseNames(texts []string) (names []change.TableName, found finding.List) {
 	for _, text := range texts {
-		if name, err := change.ParseTableName(text); err != nil {
+		if name, err := change.ParseTableName(text); err != nil && strings.ContainsAny(text, ":=") {
+			found.Add(finding.Place{}, "bad-table-name", "an argument looks like a connection string, not a table").Fix("put --db before it")
+		} else if err != nil {
 			found.Add(finding.Place{}, "bad-table-name", "%v", err).Fix("keep the shell off its double quotes, with single ones round it all")
 		} else if !slices.Contains(names, name) {
 			names = append(names, name)
@@ -100,13 +102,23 @@ func (s *scaffold) readCatalog(ctx context.Context, url string, names []change.T
 	}
 	unknown := slices.DeleteFunc(slices.Clone(names), func(name change.TableName) bool { return s.catalog[name] != nil })
 	if len(unknown) == 0 {
-		return nil
+		return checkLogged(ctx, source, names)
 	}
 	existing, err := source.TableNames(ctx)
 	if err != nil {
 		return err
 	}
 	return unknownTables(unknown, existing)
+}
+
+// checkLogged refuses views and the like, of which no draft could run.
+func checkLogged(ctx context.Context, source *capture.Source, names []change.TableName) error {
+	needs := make([]change.Need, len(names))
+	for i, name := range names {
+		needs[i].Table = name
+	}
+	found, err := source.CheckTables(ctx, needs)
+	return cmp.Or(err, found.Err())
 }
 
 func unknownTables(unknown, existing []change.TableName) (found finding.List) {
@@ -163,6 +175,7 @@ registry:
   url: ${REGISTRY_URL:-http://localhost:8081}
 
 http: ${WALMAP_HTTP:-127.0.0.1:9464}
+state_dir: ${WALMAP_STATE:-.walmap}
 `
 
 func (s *scaffold) addProjectFiles() error {

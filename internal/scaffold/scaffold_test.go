@@ -140,6 +140,19 @@ func TestAFileThatCannotBeWrittenLeavesNoOthers(t *testing.T) {
 	}
 }
 
+func TestWhatIsNoLoggedTableIsRefused(t *testing.T) {
+	db, dir := pgtest.Database(t), t.TempDir()
+	db.Exec("CREATE TABLE notes (id int); CREATE VIEW recent AS TABLE notes; CREATE UNLOGGED TABLE cache (id int)")
+	for name, code := range map[string]string{"recent": "not-a-table", "cache": "unlogged-table", "postgres://app:hush@db/erp": "bad-table-name"} {
+		_, err := scaffold.Init(t.Context(), project.Load(dir), scaffold.Options{URL: db.URL, Tables: []string{"notes", name}})
+
+		found, _ := errors.AsType[finding.List](err)
+		if len(found) != 1 || found[0].Code != code || strings.Contains(err.Error(), "hush") || len(files(t, dir)) > 0 {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func BenchmarkInit500Tables(b *testing.B) {
 	db := pgtest.Database(b)
 	var script strings.Builder
