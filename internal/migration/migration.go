@@ -7,12 +7,10 @@ import (
 	"slices"
 
 	"walmap/capture"
-	"walmap/capture/change"
 	"walmap/internal/finding"
 	"walmap/internal/preflight"
 	"walmap/internal/project"
 	"walmap/internal/sandbox"
-	"walmap/mapping"
 )
 
 // Check runs the files in a throwaway PostgreSQL. It finds all that is wrong in the project once they have run, and
@@ -51,20 +49,20 @@ func judge(ctx context.Context, p *project.Project, db *sandbox.Database, files 
 		return nil, false, err
 	}
 	defer source.Close()
-	verdict, err := judgeTables(ctx, p, source, nil)
+	verdict, err := preflight.JudgeTables(ctx, p, source, nil)
 	if err != nil {
 		return nil, false, err
 	}
-	w := &watcher{source: source}
+	w := &watcher{project: p, source: source}
 	if dump := verdict; len(files) > 1 {
 		if err := w.watch(ctx, db, dump, files[1:]); err != nil {
 			return nil, false, err
 		}
-		if verdict, err = judgeTables(ctx, p, source, dump.Catalog); err != nil {
+		if verdict, err = preflight.JudgeTables(ctx, p, source, dump.Catalog); err != nil {
 			return nil, false, err
 		}
 		if verdict.Findings.Err() == nil {
-			found = readTooEarly(dump.Findings)
+			found = append(readTooEarly(dump.Findings), w.between...)
 		}
 	}
 	setUp, err := source.Check(ctx, verdict.Program.Needs())
@@ -81,13 +79,4 @@ func readTooEarly(before finding.List) (found finding.List) {
 		}
 	}
 	return found
-}
-
-func judgeTables(ctx context.Context, p *project.Project, source *capture.Source, earlier change.Catalog) (*preflight.Verdict, error) {
-	catalog, err := source.Catalog(ctx, mapping.TableNames(p.Mappings))
-	if err != nil {
-		return nil, err
-	}
-	others, err := source.TableNames(ctx)
-	return preflight.Judge(p, earlier, catalog, others), err
 }

@@ -2,6 +2,7 @@ package migration_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -43,4 +44,13 @@ func TestTheShopFitsItsSchemaAndItsDayOfBusiness(t *testing.T) {
 	if output != "No findings.\n" {
 		t.Errorf("got:\n%s", output)
 	}
+}
+
+func TestWhatOneFileBreaksAndTheNextMendsIsAFinding(t *testing.T) {
+	t.Setenv("GITHUB_ACTIONS", "")
+	mend := filepath.Join(t.TempDir(), "mend.sql")
+	clitest.Must(t, os.WriteFile(mend, []byte("ALTER TABLE pay ADD PRIMARY KEY (id);"), 0o600))
+
+	clitest.Open(t, "testdata/_base").Expect(2, "check --sql dump.sql --sql ../lost-identity/migration.sql --sql "+mend,
+		"between ../lost-identity/migration.sql and the next file", "has no replica identity")
 }

@@ -11,6 +11,7 @@ import (
 	"walmap/internal/fault"
 	"walmap/internal/finding"
 	"walmap/internal/preflight"
+	"walmap/internal/project"
 	"walmap/internal/sandbox"
 	"walmap/mapping"
 )
@@ -18,12 +19,14 @@ import (
 // watcher stands where a running pipeline would: with its publications and slot on the tables that the dump has. It
 // needs no valid mappings, since a pull request may hold a migration together with mappings that fit only after it.
 type watcher struct {
-	source *capture.Source
-	needs  []change.Need
-	facts  *capture.Facts
-	dumped map[uint32]bool // all of the dump's physical tables
+	project *project.Project
+	source  *capture.Source
+	needs   []change.Need
+	facts   *capture.Facts
+	dumped  map[uint32]bool // all of the dump's physical tables
 
 	gaps      finding.List
+	between   finding.List // what the first file that leaves the tables unfit has done, unless it is the last
 	losses    []loss
 	wroteRows bool
 }
@@ -44,7 +47,7 @@ func (w *watcher) watch(ctx context.Context, db *sandbox.Database, dump *preflig
 	if err != nil && !isVerdict(err) { // a pipeline that cannot start cannot be halted
 		return err
 	}
-	for _, file := range files {
+	for i, file := range files {
 		if err := db.Load(ctx, file); err != nil {
 			return err
 		}
@@ -52,9 +55,24 @@ func (w *watcher) watch(ctx context.Context, db *sandbox.Database, dump *preflig
 			if err := w.review(ctx, log, file); err != nil {
 				return err
 			}
+			if i < len(files)-1 && len(w.between) == 0 {
+				w.between = w.unfitAfter(file, dump.Catalog)
+			}
 		}
 	}
 	return nil
+}
+
+// unfitAfter finds what would go wrong before the next file runs, even if that one mends it.
+func (w *watcher) unfitAfter(file string, dumped change.Catalog) finding.List {
+	input := preflight.Input(w.project)
+	input.Verified, input.Catalog = dumped, w.facts.Catalog()
+	found := mapping.Undeclared(input)
+	for _, f := range found {
+		f.Message = "between " + file + " and the next file, " + f.Message
+		f.Fix("make both changes in one transaction")
+	}
+	return found
 }
 
 func (w *watcher) start(ctx context.Context, dump *preflight.Verdict) (*logReader, error) {
