@@ -1,6 +1,10 @@
 package registry
 
-import "context"
+import (
+	"context"
+
+	"walmap/internal/finding"
+)
 
 // Push sets each subject's level and registers what is new, unless any contract has a break. The entries keep the
 // states from before. With nothing changed it writes nothing. Findings come as the error.
@@ -50,11 +54,16 @@ func (c *Client) lookUpAll(ctx context.Context, uses []Use) ([]*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	return entries, append(found, Unregistered(entries)...).Err()
+}
+
+// Unregistered finds the contracts that a pipeline which may not register them cannot use.
+func Unregistered(entries []*Entry) (found finding.List) {
 	for _, entry := range entries {
 		if entry.State == NewSubject || entry.State == Changed {
 			entry.use.report(&found, "not-registered", "%s is not registered as it stands under the subject %s, and registry.register is false",
 				entry.Contract, entry.Subject).Fix("run `walmap registry push`")
 		}
 	}
-	return entries, found.Err()
+	return found
 }

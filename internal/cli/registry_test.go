@@ -9,6 +9,8 @@ import (
 
 	"walmap/examples"
 	"walmap/internal/cli"
+	"walmap/internal/clitest"
+	"walmap/internal/pgtest"
 	"walmap/internal/throwaway"
 )
 
@@ -56,4 +58,16 @@ func TestRegistryDiffAndPushNeedOnlyTheRegistry(t *testing.T) {
 
 	server.Close()
 	registry(1, strings.TrimPrefix(server.URL(), "http://"), "diff")
+}
+
+func TestCheckWarnsOfWhatMustBePushedFirst(t *testing.T) {
+	shop := clitest.NewShop(t, pgtest.Database(t))
+	shop.Configure(clitest.Map{"registry": clitest.Map{"url": shop.Registry.URL(), "register": false}})
+
+	shop.Expect(0, "check", "walmap registry push")
+	shop.Expect(0, "registry push")
+
+	if output := shop.Expect(0, "check"); strings.Contains(output, "push") {
+		t.Errorf("got:\n%s", output)
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"walmap/internal/project"
 	"walmap/internal/publish"
 	"walmap/mapping"
+	"walmap/registry"
 )
 
 // Verdict is how a project stands to its tables.
@@ -121,7 +122,12 @@ func checkRegistry(ctx context.Context, p *project.Project, program *mapping.Pro
 	if err != nil {
 		return nil, err
 	}
-	_, found, err := client.Diff(ctx, program.Uses())
+	entries, found, err := client.Diff(ctx, program.Uses())
+	if !p.Settings.Registry.Register {
+		for _, f := range registry.Unregistered(entries) {
+			f.Warning, found = true, append(found, f) // before a merge, this is as it should be
+		}
+	}
 	return found, err
 }
 
