@@ -13,6 +13,8 @@ import (
 	"walmap/mapping/spec"
 )
 
+const codeNoExpectation = "no-expectation"
+
 // pair is an expected event and the event that stands in its place. One of them may be -1.
 type pair struct{ want, got int }
 
@@ -20,7 +22,7 @@ type pair struct{ want, got int }
 func compare(test *spec.Test, events []gjson.Result) finding.List {
 	var found finding.List
 	if test.ExpectAt.File == "" {
-		found.Add(test.At, "no-expectation", "this test has no `expect`").Fix("let `walmap test --update` write it")
+		found.Add(test.At, codeNoExpectation, "this test has no `expect`").Fix("let `walmap test --update` write it")
 	}
 	for _, p := range align(test.Expect, events) {
 		switch {

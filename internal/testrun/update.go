@@ -45,6 +45,7 @@ func update(p *project.Project, file *spec.TestFile, all []*Result) error {
 	for _, result := range results {
 		if result.differs() {
 			result.Status = Updated
+			result.Findings = slices.DeleteFunc(result.Findings, func(f *finding.Finding) bool { return f.Code == codeNoExpectation })
 		}
 	}
 	return nil
