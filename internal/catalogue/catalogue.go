@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"walmap/internal/finding"
+	"walmap/internal/preflight"
 	"walmap/internal/project"
 	"walmap/mapping"
 	"walmap/mapping/spec"
@@ -96,7 +97,7 @@ func Write(p *project.Project, folder string) (*Report, error) {
 }
 
 func describe(p *project.Project) (*catalogue, error) {
-	program, found := mapping.Check(mapping.Input{Settings: p.Settings, Mappings: p.Mappings, Contracts: p.Contracts})
+	program, found := mapping.Check(preflight.Input(p))
 	tests, inTests := p.Tests()
 	if err := slices.Concat(p.Findings, found, inTests).Err(); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"walmap/internal/finding"
+	"walmap/internal/preflight"
 	"walmap/mapping"
 	"walmap/mapping/spec"
 	"walmap/registry"
@@ -70,7 +71,7 @@ a break, it registers none and exits 2. It needs neither PostgreSQL nor Kafka.`,
 
 func (a *app) registryUses() (*registry.Client, []registry.Use, error) {
 	p := a.load(spec.Registry)
-	program, found := mapping.Check(mapping.Input{Settings: p.Settings, Mappings: p.Mappings, Contracts: p.Contracts})
+	program, found := mapping.Check(preflight.Input(p))
 	if err := append(p.Findings, found...).Err(); err != nil {
 		return nil, nil, err
 	}

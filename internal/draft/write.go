@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"walmap/capture"
 	"walmap/capture/change"
 	"walmap/internal/finding"
+	"walmap/internal/preflight"
 	"walmap/internal/project"
 	"walmap/mapping"
 )
@@ -37,7 +37,7 @@ func Write(ctx context.Context, p *project.Project, name string) (*Report, error
 	if err := append(unused(p, name), p.Findings...).Err(); err != nil {
 		return nil, err
 	}
-	source, err := capture.Connect(ctx, capture.Config{URL: p.Settings.Postgres.URL, Name: p.Settings.Name})
+	source, err := preflight.ConnectSource(ctx, p)
 	if err != nil {
 		return nil, err
 	}
