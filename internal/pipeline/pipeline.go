@@ -57,14 +57,14 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	for {
 		began := time.Now()
 		err := p.runSession(ctx)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return nil
-		}
-		if errors.Is(err, errRestart) || errors.Is(err, state.ErrDamaged) {
+		case errors.Is(err, errRestart) || errors.Is(err, state.ErrDamaged):
 			p.Log.Info("starting up again", "reason", err)
-		} else if p.Impatient || !p.isOutage(err) {
+		case p.Impatient || !p.isOutage(err):
 			return err
-		} else {
+		default:
 			p.Log.Warn("waiting out an outage", "error", err)
 		}
 		p.monitor.interrupt(err)

@@ -41,7 +41,8 @@ func Connect(ctx context.Context, p *project.Project) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.options = append(security,
+	c.options = security
+	c.options = append(c.options,
 		kgo.SeedBrokers(settings.Brokers...),
 		kgo.ClientID(c.transactionalID()),
 		kgo.DisableClientMetrics(),

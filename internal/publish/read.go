@@ -86,23 +86,10 @@ func listOffsets(ctx context.Context, list func(context.Context, ...string) (kad
 
 // Read calls visit for each committed record of the spans, in order within each. Records are visit's to keep.
 func (c *Cluster) Read(ctx context.Context, spans []Span, visit func(*kgo.Record) error) error {
-	type partition struct {
-		topic  string
-		number int32
-	}
-	starts, ends, wait := map[string]map[int32]kgo.Offset{}, map[partition]int64{}, 20*time.Millisecond
-	for _, span := range spans {
-		if span.From >= span.To {
-			continue
-		}
-		if starts[span.Topic] == nil {
-			starts[span.Topic] = map[int32]kgo.Offset{}
-		}
-		starts[span.Topic][span.Partition] = kgo.NewOffset().At(span.From)
-		ends[partition{span.Topic, span.Partition}] = span.To
-		if span.To == Forever {
-			wait = 5 * time.Second
-		}
+	starts, ends := bounds(spans)
+	wait := 20 * time.Millisecond
+	if slices.ContainsFunc(spans, func(s Span) bool { return s.To == Forever }) {
+		wait = 5 * time.Second
 	}
 	if len(ends) == 0 {
 		return nil
@@ -136,6 +123,27 @@ func (c *Cluster) Read(ctx context.Context, spans []Span, visit func(*kgo.Record
 		}
 	}
 	return nil
+}
+
+type partition struct {
+	topic  string
+	number int32
+}
+
+// bounds leaves out the spans that are empty.
+func bounds(spans []Span) (starts map[string]map[int32]kgo.Offset, ends map[partition]int64) {
+	starts, ends = map[string]map[int32]kgo.Offset{}, map[partition]int64{}
+	for _, span := range spans {
+		if span.From >= span.To {
+			continue
+		}
+		if starts[span.Topic] == nil {
+			starts[span.Topic] = map[int32]kgo.Offset{}
+		}
+		starts[span.Topic][span.Partition] = kgo.NewOffset().At(span.From)
+		ends[partition{span.Topic, span.Partition}] = span.To
+	}
+	return starts, ends
 }
 
 // poll gives the next records, or none. The client would wait for a dead cluster in silence, so silence is questioned.

@@ -48,10 +48,10 @@ func (o OwnTopics) topics() []Topic {
 	own := func(name string, config map[string]string) Topic {
 		return Topic{Name: name, State: true, own: true, Topic: spec.Topic{Partitions: 1, Config: config}}
 	}
-	// Small segments let the cleaner keep up with a record for each commit.
+	// Small segments let the cleaner keep up with a record for each commit. Managed services may refuse smaller ones.
 	return []Topic{
-		own(o.Checkpoint, map[string]string{"segment.bytes": "16777216", "delete.retention.ms": "600000"}),
-		own(o.Ledger, map[string]string{"segment.bytes": "8388608", maxMessageBytes: "8000000"}),
+		own(o.Checkpoint, map[string]string{"segment.bytes": "52428800", "delete.retention.ms": "600000"}),
+		own(o.Ledger, map[string]string{"segment.bytes": "52428800", maxMessageBytes: "8000000"}),
 		own(o.Changelog, map[string]string{"segment.bytes": "268435456", maxMessageBytes: "1048588", "delete.retention.ms": "86400000"}),
 		own(o.DeadLetters, map[string]string{"segment.bytes": "268435456", maxMessageBytes: "1048588"}),
 	}
