@@ -31,8 +31,10 @@ func TestSoakThreeBrokersWithOneKilled(t *testing.T) {
 	s := newStage(t, *seed, throwaway.PostgresOptions{}, kafka.Brokers())
 	s.begin()
 	for broker := range 3 {
-		s.awaitProgress()
 		kafka.Kill(broker)
+		s.pause(500)
+		s.awaitProgress()
+		s.awaitCommands()
 		s.torment(4, slices.Clone(processFaults))
 		kafka.Start(broker)
 		s.torment(4, slices.Clone(processFaults))
@@ -45,4 +47,13 @@ func TestSoakALinkThatGoesSilent(t *testing.T) {
 	s.begin()
 	s.torment(2, []fault{{"silence PostgreSQL's connections", func(s *stage) { s.postgres.era.Add(1) }}})
 	s.end()
+}
+
+// awaitCommands waits until the cluster has dropped a dead broker. Commands report an outage instead of waiting it out.
+func (s *stage) awaitCommands() {
+	for deadline := time.Now().Add(patience); s.wait(s.launch("command", "check")) != 0; s.pause(500) {
+		if time.Now().After(deadline) {
+			s.t.Fatal("the cluster does not recover")
+		}
+	}
 }
