@@ -83,7 +83,8 @@ func (d *disk) open() (err error) {
 		},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.SnappyCompression }
+	// A join reads one row of a block, and once a table outgrows the cache it would unpack a block for each.
+	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
 	d.memo.clear()
 	d.db, err = pebble.Open(d.files(), options)
 	return err
