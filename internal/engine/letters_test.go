@@ -191,3 +191,15 @@ func TestAReplayRetiresADocumentThatAJoinedChangeTookOutOfItsCondition(t *testin
 	r.replay(nil)
 	r.sent("docs 3 -")
 }
+
+func TestALetterIsNotReplayedWithoutTheRowsOfItsTransaction(t *testing.T) {
+	const keys = "key: row.id\non_error: dead_letter\njoins: {paid: {table: pay, match: {hdr: row.id}, many: true, within: transaction}}"
+	r := newRig(t, shop, mapped("hdr", keys, "out; on: insert; string(len(paid) / (row.id - 1))"))
+	r.expect("+hdr 1|1|a|N")
+
+	r.start(mapped("hdr", keys, "out; on: insert; string(len(paid))"))
+	r.replay(nil)
+
+	r.sent()
+	same(t, len(r.letters), 1)
+}

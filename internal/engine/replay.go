@@ -44,6 +44,9 @@ func (e *Engine) Replay(letter *deadletter.Letter, current *change.Change) (kept
 	if e.subject, err = readLetter(r.Table, letter); err != nil {
 		return true, e.keep(letter, "its columns no longer fit the mapping; declare their old names and types under `columns`")
 	}
+	if letter.Op != change.Snapshot && slices.ContainsFunc(r.Joins, func(j *mapping.Join) bool { return j.Within }) {
+		return true, e.keep(letter, "what else its transaction wrote is no longer known; drop `within: transaction` to replay it with the rows as they are now")
+	}
 	e.subject.Replayed = r.State() || len(r.Follows) > 0 // the joins as they were before the change are not known
 	wanted := selection{element: letter.Element, tombstones: true}
 	switch {
