@@ -53,14 +53,20 @@ func (p *Program) ReadersOf(chosen func(*Table) bool) []change.TableName {
 func (p *Program) Needs() []change.Need {
 	needs := make([]change.Need, len(p.Tables))
 	for i, t := range p.Tables {
-		needs[i] = change.Need{Table: t.Name, Updates: t.Updates, Rows: t.Loaded}
-		for _, c := range t.columns {
-			if c.source != nil && !slices.Contains(needs[i].Columns, c.source.Name) {
-				needs[i].Columns = append(needs[i].Columns, c.source.Name)
-			}
-		}
+		needs[i] = t.Need()
 	}
 	return needs
+}
+
+// Need gives what the program asks of this table.
+func (t *Table) Need() change.Need {
+	need := change.Need{Table: t.Name, Updates: t.Updates, Rows: t.Loaded}
+	for _, c := range t.columns {
+		if c.source != nil && !slices.Contains(need.Columns, c.source.Name) {
+			need.Columns = append(need.Columns, c.source.Name)
+		}
+	}
+	return need
 }
 
 // Uses gives the contracts that rules publish, under their subjects.

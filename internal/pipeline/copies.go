@@ -133,7 +133,7 @@ func (s *session) copyTable(ctx context.Context, snapshot *capture.Snapshot, tab
 	if err := s.engine.Reload(table, snapshot.LSN, s.settleIfFull); err != nil {
 		return err
 	}
-	err = snapshot.Read(ctx, source, s.columnsOf(table), func(c *change.Change) error {
+	err = snapshot.Read(ctx, source, table.Need().Columns, func(c *change.Change) error {
 		if err := s.engine.Keep(table, c); err != nil {
 			return err
 		}
@@ -154,8 +154,4 @@ func (s *session) copyTable(ctx context.Context, snapshot *capture.Snapshot, tab
 func (s *session) setCopy(name change.TableName, stored ledger.Copy) {
 	s.Book.Copies[name] = stored
 	s.writer.Note(ledger.CopyKey(name), stored)
-}
-
-func (s *session) columnsOf(table *mapping.Table) []string {
-	return s.program.Needs()[table.Number].Columns
 }

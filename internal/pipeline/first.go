@@ -70,7 +70,7 @@ func (s *session) firstLoad(ctx context.Context, snapshot *capture.Snapshot, ent
 	}
 	table, progress := s.catalog[entry.Table], &entry.Progress
 	resumable := capture.ReadKey(table) != nil
-	err = snapshot.Read(ctx, table, s.columnsOf(load.Table), func(c *change.Change) error {
+	err = snapshot.Read(ctx, table, load.Table.Need().Columns, func(c *change.Change) error {
 		if err := s.engine.Existing(load, c, uint64(progress.Rows)); err != nil {
 			return err
 		}

@@ -149,7 +149,7 @@ func (s *session) startBackfill(ctx context.Context) error {
 			load.ID = entry.EventsID()
 			return s.advanceLoad(entry)
 		}
-		spec := backfill.Spec{Table: s.catalog[entry.Table], Columns: s.columnsOf(load.Table), Where: entry.Where, Rate: entry.Rate}
+		spec := backfill.Spec{Table: s.catalog[entry.Table], Columns: load.Table.Need().Columns, Where: entry.Where, Rate: entry.Rate}
 		s.backfill, s.entry = backfill.Start(ctx, s.Source, spec, entry.Progress), entry
 	}
 	return nil

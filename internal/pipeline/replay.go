@@ -154,7 +154,7 @@ func (s *session) replayCurrent(ctx context.Context, table *mapping.Table, rows 
 			}
 			return s.settle()
 		}
-		spec := backfill.Spec{Table: s.catalog[table.Name], Columns: s.columnsOf(table), Only: rows.keys}
+		spec := backfill.Spec{Table: s.catalog[table.Name], Columns: table.Need().Columns, Only: rows.keys}
 		s.backfill = backfill.Start(ctx, s.Source, spec, backfill.Progress{})
 		return nil
 	}})
