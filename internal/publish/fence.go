@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// transactionTimeout must cover what cannot be split: a table without a key, or one transaction's changelog.
+	// transactionTimeout must cover LongestRun, and one transaction's changelog, which cannot be split.
 	transactionTimeout = 15 * time.Minute
 	// smallestBatchLimit is the least that the client accepts.
 	smallestBatchLimit = 512

@@ -20,13 +20,13 @@ type Listing struct {
 func (c *Cluster) ListingOf(record *kgo.Record) (l Listing) {
 	for _, h := range record.Headers {
 		switch {
-		case h.Key == "ce_source":
-			l.Ours = string(h.Value) == c.source()
-		case h.Key == "ce_type":
+		case h.Key == sourceHeader:
+			l.Ours = string(h.Value) == sourceOf(c.name)
+		case h.Key == typeHeader:
 			l.Contract = string(h.Value)
-		case h.Key == "ce_sequence":
+		case h.Key == sequenceHeader:
 			l.sequence = string(h.Value)
-		case h.Key != "content-type" && !strings.HasPrefix(h.Key, "ce_"):
+		case h.Key != contentTypeHeader && !strings.HasPrefix(h.Key, standardPrefix):
 			l.Headers = append(l.Headers, mapping.Header{Name: h.Key, Value: h.Value})
 		}
 	}
@@ -41,9 +41,5 @@ func (l Listing) Follows(sequence string) bool {
 
 // Sequence gives the ce_sequence of the last event.
 func (w *Writer) Sequence() string {
-	return string(w.appendSequence(nil, w.sequence))
-}
-
-func (c *Cluster) source() string {
-	return "/walmap/" + c.name
+	return string(appendSequence(nil, w.era, w.sequence))
 }

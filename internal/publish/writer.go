@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"walmap/capture/change"
@@ -42,7 +41,7 @@ type Writer struct {
 func (p *Producer) NewWriter(ctx context.Context, from Checkpoint, rules []*mapping.Rule, counts map[string]uint64) *Writer {
 	w := &Writer{
 		producer: p, ctx: ctx, batch: p.newBatch(&batch{}), notes: Notes{},
-		source: []byte(p.cluster.source()), era: fmt.Appendf(nil, "%012x-", from.Era),
+		source: []byte(sourceOf(p.cluster.name)), era: eraText(from.Era),
 		tally: tally{from.Sequence, from.Changelog, from.DeadLetters},
 	}
 	for _, rule := range rules {
