@@ -7,12 +7,10 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"walmap/internal/deadletter"
-	"walmap/internal/finding"
 	"walmap/internal/operate"
 	"walmap/internal/preflight"
 	"walmap/internal/publish"
@@ -79,8 +77,8 @@ mended mapping first. Replayed events come after later events of the same key.`,
 }
 
 func (a *app) dlqDiscardCommand() *cobra.Command {
-	var ids, rules []string
-	var all, yes bool
+	var choice operate.Choice
+	var yes bool
 	command := &cobra.Command{
 		Use:   "discard",
 		Short: "Give up dead letters for good",
@@ -92,21 +90,16 @@ that should not be sent. ` + "`dlq list --format json`" + ` gives each letter's 
 			if err := a.confirm(yes, "The events of the chosen dead letters will never be published."); err != nil {
 				return err
 			}
-			discarded, err := operate.Discard(ctx, cluster, scratchFolder(), func(letter *deadletter.Letter) bool {
-				return all || slices.Contains(rules, letter.Rule) || slices.Contains(ids, letter.ID())
-			})
+			discarded, err := operate.Discard(ctx, cluster, scratchFolder(), choice)
 			if err != nil {
 				return err
-			}
-			if discarded == 0 && !all {
-				return finding.Refusal("no-such-letter", "no pending dead letter has that id or rule", "see them with `walmap dlq list --format json`")
 			}
 			return a.report(map[string]int{"discarded": discarded}, "Discarded "+count(discarded, "dead letter")+".")
 		}),
 	}
-	command.Flags().StringArrayVar(&ids, "id", nil, "the letter with this `ID`; may be repeated")
-	command.Flags().StringArrayVar(&rules, "rule", nil, "the letters of the rule with this `NAME`; may be repeated")
-	command.Flags().BoolVar(&all, "all", false, "every pending letter")
+	command.Flags().StringArrayVar(&choice.IDs, "id", nil, "the letter with this `ID`; may be repeated")
+	command.Flags().StringArrayVar(&choice.Rules, "rule", nil, "the letters of the rule with this `NAME`; may be repeated")
+	command.Flags().BoolVar(&choice.All, "all", false, "every pending letter")
 	command.MarkFlagsOneRequired("id", "rule", "all")
 	command.MarkFlagsMutuallyExclusive("id", "rule", "all")
 	return a.withFormat(withYes(command, &yes))
