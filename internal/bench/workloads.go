@@ -68,6 +68,7 @@ var workloads = slices.Concat(
 		{name: "transaction", title: "One transaction, through a state rule", changes: 1_000_000, files: "transaction"},
 		{name: "fanout", title: "Fan-out: a joined row alters 1,000 documents", changes: 100_000, files: "customer fanout", width: 1000, existing: true},
 		{name: "stored", title: "Stored rows: each event joins one at random", changes: 100_000, files: "customer stored", measure: stored},
+		{name: "stored-latency", title: "Each event joins a stored row", changes: 10_000, files: "customer", measure: latency, variants: alone},
 		{name: "remember", title: "Updates under `remember`", changes: 50_000, files: "remember", existing: true},
 		{name: "backfill", title: "A backfill under 500 commits a second", changes: 100_000, files: "backfill", existing: true, measure: backfill},
 		{name: "letters", title: "Dead letters at 10%", changes: 100_000, files: "letters", failing: 10},
