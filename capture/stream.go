@@ -7,8 +7,6 @@ import (
 	"io"
 	"math"
 	"net"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -117,15 +115,10 @@ func (r *Replication) prepareLink(ctx context.Context) error {
 }
 
 func (s *Stream) start(frames *frameReader, from change.LSN) error {
-	var options []string
-	for option := range slices.Chunk(s.source.outputOptions(), 2) {
-		options = append(options, option[0]+" "+literal(option[1]))
-	}
 	ctx, cancel := context.WithTimeout(s.ctx, queryTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
-	command := fmt.Sprintf("START_REPLICATION SLOT %s LOGICAL %s (%s)", identifier(s.source.slot), from, strings.Join(options, ", "))
-	if err := s.send(&pgproto3.Query{String: command}); err != nil {
+	if err := s.send(&pgproto3.Query{String: s.source.startCommand(from)}); err != nil {
 		return err
 	}
 	for {

@@ -69,21 +69,42 @@ func TestARestoredBackupShowsThoughItsLogHasPassedTheCheckpointUnseen(t *testing
 	r.expect("3=12")
 }
 
-func TestARefusedCheckForARestoreIsToldAndEndsNoHalt(t *testing.T) {
+func TestARestoredBackupStaysAGapThoughItsLogCannotBeDecoded(t *testing.T) {
 	r := restored(t)
 	r.halts("history-changed")
-	r.Exec("ALTER SYSTEM SET temp_file_limit = 0; ALTER SYSTEM SET work_mem = 1024; SELECT pg_reload_conf();")
-	const manyItems = "INSERT INTO item SELECT generate_series(%d, 30000 + %[1]d), 1;"
-	r.Exec(fmt.Sprintf(manyItems, 10) + burnLog + burnLog)
 
-	r.halts("history-changed", "log ends at")
+	r.Exec(`DROP PUBLICATION "walmap_` + r.Name + `.inserts"; INSERT INTO item VALUES (2, 1);` + burnLog + burnLog)
 
-	r.walmap("skip --yes", 0)
+	r.halts("history-changed")
+}
+
+const (
+	noTemporaryFiles = "ALTER SYSTEM SET temp_file_limit = 0; ALTER SYSTEM SET work_mem = 1024; SELECT pg_reload_conf();"
+	manyItems        = "INSERT INTO item SELECT generate_series(%d, 30000 + %[1]d), 1;"
+)
+
+func TestARestoredBackupShowsThoughTheServerWillNotDecodeInAQuery(t *testing.T) {
+	r := restored(t)
+	r.Exec(noTemporaryFiles + fmt.Sprintf(manyItems, 10) + burnLog + burnLog)
+
+	r.halts("history-changed", "not the one that was read")
+	r.halts("history-changed", "not the one that was read")
+}
+
+func TestACrashIsNotTakenForARestoreWhereTheServerWillNotDecodeInAQuery(t *testing.T) {
+	r := newRigOn(t, pgtest.Server(t, throwaway.PostgresOptions{}), items+noTemporaryFiles, itemEvents)
+	r.expect("")
 	r.whileDown("cp -a pg_replslot ../slots")
-	r.Exec(fmt.Sprintf(manyItems, 100000))
+	r.Exec(fmt.Sprintf(manyItems, 10) + "CREATE TABLE other ();")
 	r.walmap("run --until-caught-up", 0)
+	r.fresh()
+
 	r.whileDown("cp -a ../slots/. pg_replslot")
-	r.walmap("run --until-caught-up", 0, "without the check for a restore", "temp_file_limit")
+	r.expect("")
+
+	r.whileDown("cp -a ../slots/. pg_replslot")
+	r.Exec("INSERT INTO item VALUES (2, 1)")
+	r.expect("2=12")
 }
 
 func TestASlotThatFellBackInACrashIsNotTakenForARestore(t *testing.T) {

@@ -44,8 +44,8 @@ func (s *session) prepare(ctx context.Context) (publish.Checkpoint, error) {
 	return next, err
 }
 
-// sameCommits goes on where the server refuses the check, since every crash calls for one, but not after a restore that
-// an earlier start has seen.
+// sameCommits goes on where a dropped publication hides that stretch of the log, since a crash soon after a `skip` leads
+// there too, but not after a restore that an earlier start has seen. A backup without today's publications is a gap anyway.
 func (s *session) sameCommits(ctx context.Context, stored *publish.Checkpoint) error {
 	err := s.Source.SameCommits(ctx, s.Book.Facts, stored.Position.LSN, lastCommit(stored))
 	if !errors.Is(err, capture.ErrUncompared) {
@@ -54,8 +54,7 @@ func (s *session) sameCommits(ctx context.Context, stored *publish.Checkpoint) e
 	if earlier := s.Book.Halt; earlier != nil && earlier.Kind == fault.HistoryChanged {
 		return &earlier.Halt
 	}
-	s.Log.Warn("going on without the check for a restore", "error", err,
-		"fix", "let the role execute pg_logical_slot_peek_binary_changes, with room under temp_file_limit")
+	s.Log.Warn("going on without the check for a restore", "error", err)
 	return nil
 }
 
