@@ -7,7 +7,6 @@ package backfill
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +21,7 @@ type Spec struct {
 	Where   string           // a user's condition in SQL, if any
 	Only    []capture.Cursor // if set, just the rows with these keys
 	Rate    int              // rows a second, or 0; see TakesRate
+	Folder  string           // where a table without a key waits, under a rate
 	// OnePiece is for how long the rows of a table without a key can be kept for a single commit.
 	OnePiece time.Duration
 }
@@ -67,12 +67,14 @@ type Load struct {
 	begun    bool          // its first chunk has been asked for
 	whole    *whole        // once that is being read
 	patience time.Duration // for a snapshot that the stream waits for
+
+	truncated map[uint32]uint32 // the last transaction to truncate each leaf
 }
 
 // Start begins or resumes a load, which reads nothing before the first call of Chunks. A resumed one must be started
 // before the stream is decoded. Close ends it.
 func Start(ctx context.Context, source *capture.Source, spec Spec, progress Progress) *Load {
-	l := &Load{requests: make(chan Progress, 1), chunks: make(chan *Chunk, 1), patience: time.Second}
+	l := &Load{requests: make(chan Progress, 1), chunks: make(chan *Chunk, 1), patience: time.Second, truncated: map[uint32]uint32{}}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	l.ledger = newLedger(spec, progress)
 	l.walker = newWalker(source, spec, &l.ledger.sight)
@@ -107,8 +109,11 @@ func (l *Load) Observe(xid uint32, c *change.Change) {
 
 // Truncate must be shown every truncate that the stream carries.
 func (l *Load) Truncate(xid uint32, relations []*change.Relation) {
-	if slices.ContainsFunc(relations, l.ledger.covers) {
-		l.ledger.lose(xid)
+	for _, r := range relations {
+		if l.ledger.covers(r) {
+			l.ledger.lose(xid)
+			l.truncated[r.OID] = xid
+		}
 	}
 }
 

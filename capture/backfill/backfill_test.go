@@ -113,6 +113,31 @@ func TestChunksOfLargeRowsAreBoundedInBytes(t *testing.T) {
 	}
 }
 
+func TestALoadWithARateAndNoKeyHoldsNoSnapshotAndDropsWhatIsTruncated(t *testing.T) {
+	r := newRig(t, pgtest.Database(t), `
+		CREATE TABLE item (id int, note text) PARTITION BY RANGE (id);
+		CREATE TABLE low PARTITION OF item FOR VALUES FROM (0) TO (1000); ALTER TABLE low REPLICA IDENTITY FULL;
+		CREATE TABLE high PARTITION OF item FOR VALUES FROM (1000) TO (2000); ALTER TABLE high REPLICA IDENTITY FULL;
+		INSERT INTO item SELECT generate_series(0, 999);`)
+	r.Exec("TRUNCATE high; INSERT INTO item VALUES (1000, NULL), (1001, ''), (1002, repeat('x', 100000));")
+	var rows, readers []string
+	r.visit = func(c *change.Change) {
+		if c.Op != change.Snapshot {
+			return
+		}
+		if rows = append(rows, fmt.Sprint(string(c.New[0].Text), c.New[1].State == change.Null, len(c.New[1].Text))); len(rows) == 1 {
+			r.Exec("BEGIN; SET LOCAL lock_timeout = '20s'; TRUNCATE low; COMMIT;")
+			readers = r.query("SELECT query FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction' AND query LIKE '%reading%'")
+		}
+	}
+
+	r.must(r.run(Spec{Columns: []string{"id", "note"}, Rate: 20, Folder: t.TempDir()}, func() bool { return false }))
+
+	if want := []string{"1000true 0", "1001false 0", "1002false 100000"}; len(readers) > 0 || len(rows) > 1000 || !slices.Equal(rows[len(rows)-3:], want) {
+		t.Errorf("%d rows, ending in %q, beside %q", len(rows), rows[len(rows)-3:], readers)
+	}
+}
+
 // write keeps updating hot and other rows, and moving some to keys that were never used, until ctx ends.
 func write(ctx context.Context, conn *pgx.Conn, writer uint64) error {
 	dice := rand.New(rand.NewPCG(writer, 0))

@@ -12,10 +12,10 @@ import (
 type Chunk struct {
 	At change.LSN // every commit that the snapshot sees lies before it
 
-	err   error
-	whole *capture.Snapshot // in place of all below, for a table that is read in one piece
+	err        error
+	visibility *capture.Visibility
+	whole      rowSource // in place of all below, for a table that is read in one piece
 
-	visibility  *capture.Visibility
 	rows        []row
 	memory      arena
 	after, last capture.Cursor // as in Progress, once it is taken

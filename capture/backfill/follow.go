@@ -10,23 +10,28 @@ import (
 type deletion struct {
 	xid, leaf uint32
 	key       key
+	move      *move // of the row, if it is known to have come to that key in this transaction
 }
 
 // noteMove follows a row to its new key. The walk must not pass it by there, nor publish it a second time.
-func (l *ledger) noteMove(e *entry, r *change.Relation) {
-	from, before, leaf := e.from, l.deleted, r.OID
+func (l *ledger) noteMove(e *entry, c *change.Change) {
+	from, before, leaf, again := e.from, l.deleted, c.Relation.OID, l.justMoved(e, c)
 	l.deleted = deletion{}
 	switch {
 	case e.op == change.Delete:
-		l.deleted = deletion{e.xid, leaf, e.from}
-		l.distrustShared(r, e.from, e.xid)
+		l.deleted = deletion{e.xid, leaf, e.from, again}
+		l.distrustShared(c.Relation, e.from, e.xid)
 	case e.op == change.Insert && before.xid == e.xid && before.leaf != leaf:
-		from = before.key
+		from, again = before.key, before.move
+	}
+	if again != nil && c.New != nil { // so the key was its alone
+		again.sum = sumOf(c.New, c.Old)
+		l.moved.set(from, *again)
 	}
 	if e.arrives = from != e.to; !e.arrives || l.overflowed {
 		return
 	}
-	shared := l.distrustShared(r, from, e.xid)
+	shared := again == nil && l.distrustShared(c.Relation, from, e.xid)
 	v, followed := l.moved.get(from)
 	_, taken := l.moved.get(e.to)
 	switch {
@@ -37,11 +42,32 @@ func (l *ledger) noteMove(e *entry, r *change.Relation) {
 	case !shared:
 		l.moved.remove(from)
 	}
-	v.xid = e.xid
+	if v.xid, v.sum = e.xid, 0; c.Relation.Identity.Full && !taken {
+		v.sum = sumOf(c.New, c.Old)
+	}
 	if l.moved.set(e.to, v); l.moved.bytes > mostMovedBytes { // starting again misses no row
 		l.state, l.overflowed = Progress{Restarts: l.state.Restarts + 1}, true
 		l.moved.clear()
 	}
+}
+
+// justMoved gives the move that brought a changed row to its key in the same transaction, if its old values show that.
+func (l *ledger) justMoved(e *entry, c *change.Change) *move {
+	if v, _ := l.moved.get(e.from); v.sum != 0 && v.xid == e.xid && c.Old != nil && v.sum == sumOf(c.Old, nil) {
+		return new(v)
+	}
+	return nil
+}
+
+// sumOf takes from the old row, if there is one, the values that were not sent again.
+func sumOf(row, old change.Row) (sum uint64) {
+	for i, value := range row {
+		if value.State == change.Absent && old != nil {
+			value = old[i]
+		}
+		sum = addToSum(sum, value)
+	}
+	return sum
 }
 
 // distrustShared is for a row that leaves a key which some row took in the same transaction. Under a deferred

@@ -134,7 +134,7 @@ func (l *ledger) observe(xid uint32, c *change.Change) {
 		l.lose(xid)
 		return
 	}
-	l.noteMove(&e, c.Relation)
+	l.noteMove(&e, c)
 	if !l.matters(xid) {
 		return
 	}

@@ -22,6 +22,7 @@ var (
 	north       = &change.Relation{OID: 1, Roots: []change.TableName{itemName}, Columns: itemColumns}
 	south       = &change.Relation{OID: 2, Roots: north.Roots, Columns: itemColumns}
 	narrowed    = &change.Relation{OID: 1, Roots: north.Roots, Columns: []change.Column{{Name: "id"}, {Name: "a"}, {Name: "c"}}}
+	full        = &change.Relation{OID: 1, Roots: north.Roots, Columns: itemColumns, Identity: change.Identity{Full: true}}
 	stranger    = &change.Relation{OID: 3, Columns: itemColumns}
 )
 
@@ -118,7 +119,14 @@ func TestAChunkIsBroughtUpToTheStream(t *testing.T) {
 		"a published row moves back": {steps: []step{{seen, update, north, "2 ? ?", "1 ? ?"}}, rows: untouched},
 		"a published row moves in":   {steps: []step{{seen, update, north, "1 ? ?", "4 ? ?"}}, rows: []string{"5 a b"}},
 		"two rows swap their keys": {
-			steps: []step{{seen, update, north, "1 ? ?", "9 ? ?"}, {seen, update, north, "9 ? ?", "1 ? ?"}}, rows: untouched, moved: []string{"1", "9"},
+			steps: []step{{seen, update, full, "1 a b", "9 a b"}, {seen, update, full, "9 x y", "1 x y"}}, rows: untouched, moved: []string{"1", "9"},
+		},
+		"a published row moves twice": {
+			steps: []step{{seen, update, full, "1 a b", "8 a ?"}, {seen, update, full, "8 a b", "9 a ?"}}, rows: untouched, moved: []string{"9", "sent"},
+		},
+		"a published row passes over one that is owed": {
+			steps: []step{{seen, update, full, "8 x y", "2 x y"}, {seen, update, full, "1 a b", "2 a b"}, {seen, update, full, "2 a b", "9 a b"}},
+			rows:  untouched, moved: []string{"2", "9"},
 		},
 
 		"keys that collide": {steps: []step{{unseen, update, north, "4 a b", "5 a b"}}, moved: []string{"5"}},

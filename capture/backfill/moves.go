@@ -25,6 +25,7 @@ type move struct {
 	standing standing
 	origin   key    // if it is unplaced
 	xid      uint32 // of the change; not stored
+	sum      uint64 // of the row's values, or 0 if they cannot tell it from another at its key; not stored
 }
 
 // moves holds the rows whose keys have changed during the walk, in pages that are small enough to store.

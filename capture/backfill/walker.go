@@ -29,13 +29,14 @@ type walker struct {
 	key     []string
 	sight   *sight
 	reader  *capture.Reader // nil until it is needed
+	spool   spool
 	limiter *rate.Limiter
 	limit   int // rows in the next chunk
 	owed    int // rows that the limiter has yet to be asked for
 }
 
 func newWalker(source *capture.Source, spec Spec, sight *sight) *walker {
-	w := &walker{source: source, spec: spec, key: capture.ReadKey(spec.Table), sight: sight}
+	w := &walker{source: source, spec: spec, key: capture.ReadKey(spec.Table), sight: sight, spool: spool{folder: spec.Folder}}
 	w.limiter = rate.NewLimiter(rate.Inf, mostChunkRows)
 	if spec.Rate > 0 {
 		w.limiter = rate.NewLimiter(rate.Limit(spec.Rate), min(max(spec.Rate/chunksPerSecond, 1), mostChunkRows))
@@ -45,6 +46,11 @@ func newWalker(source *capture.Source, spec Spec, sight *sight) *walker {
 }
 
 func (w *walker) close() {
+	w.spool.close()
+	w.hangUp()
+}
+
+func (w *walker) hangUp() {
 	if w.reader != nil {
 		w.reader.Close()
 		w.reader = nil

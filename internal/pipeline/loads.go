@@ -167,7 +167,7 @@ func (s *session) startBackfill(ctx context.Context) error {
 		}
 		spec := backfill.Spec{Table: s.catalog[entry.Table], Columns: load.Table.Need().Columns, Where: entry.Where, OnePiece: s.producer.LongestRun()}
 		if backfill.TakesRate(spec.Table, load.Table.Updates) {
-			spec.Rate = entry.Rate
+			spec.Rate, spec.Folder = entry.Rate, s.statePath(".")
 		}
 		s.backfill, s.entry = backfill.Start(ctx, s.Source, spec, entry.Progress), entry
 	}

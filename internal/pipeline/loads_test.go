@@ -43,6 +43,43 @@ func TestABackfillResumesAmongManyMovedKeysAndRepeatsNoRow(t *testing.T) {
 	r.loadedOnce(29999)
 }
 
+func TestABackfillRepeatsNoRowWhoseKeyChangesTwiceInATransaction(t *testing.T) {
+	const twice = `BEGIN;
+		UPDATE page SET id = -id WHERE id <= 1000 OR id > 59000; UPDATE page SET note = 'moved' WHERE id < 0;
+		UPDATE page SET id = 60001 + id WHERE id < 0; COMMIT;`
+	const columns, rows = "CREATE TABLE page (id int PRIMARY KEY, rank int, note text)", "INSERT INTO page SELECT 2 * n, n FROM generate_series(1, 30000) n;"
+	for name, schema := range map[string]string{
+		"plain": columns + "; ALTER TABLE page REPLICA IDENTITY FULL;",
+		"partitioned": columns + ` PARTITION BY RANGE (id);
+			CREATE TABLE low PARTITION OF page FOR VALUES FROM (MINVALUE) TO (0); ALTER TABLE low REPLICA IDENTITY FULL;
+			CREATE TABLE high PARTITION OF page FOR VALUES FROM (0) TO (MAXVALUE); ALTER TABLE high REPLICA IDENTITY FULL;`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, schema+rows, stumbling)
+			r.halts("page")
+			r.Exec(twice + "UPDATE page SET rank = 0 WHERE rank = 15000")
+
+			r.loadedOnce(30000)
+		})
+	}
+}
+
+func TestABackfillMissesNoRowThatSharesItsKeyForAWhile(t *testing.T) {
+	r := newRig(t, strings.Replace(manyPages, "KEY", "KEY DEFERRABLE", 1)+"ALTER TABLE page REPLICA IDENTITY FULL;", stumbling)
+	r.halts("page")
+	r.Exec("UPDATE page SET id = 30001 - id WHERE id <= 500 OR id > 29500; UPDATE page SET rank = 0 WHERE rank = 15000")
+
+	r.walmap("run --until-caught-up", 0)
+
+	ranks := map[string]bool{}
+	for _, record := range r.records("out") {
+		ranks[string(record.Value)] = true
+	}
+	if len(ranks) != 30000 {
+		t.Errorf("%d rows were published", len(ranks))
+	}
+}
+
 func TestABackfillThatWaitsForAStoredTableStillFollowsKeys(t *testing.T) {
 	joining := strings.Replace(stumbling, "events:", "joins: {maker: {table: maker, match: {id: row.id}}}\nevents:", 1)
 	r := newRig(t, manyPages+shop, joining)
@@ -81,20 +118,21 @@ func TestALongLoadWithoutAKeyHaltsIfItCannotTellWhereItWas(t *testing.T) {
 	}
 }
 
-func TestARateLetsTheStreamPassALoadWithoutAKey(t *testing.T) {
+func (r *rig) awaitAmongOthers(event string) {
+	for !slices.Contains(r.fresh(), event) {
+		must(r.t, r.t.Context().Err())
+	}
+}
+
+func TestARateLetsTheStreamAndMigrationsPassALoadWithoutAKey(t *testing.T) {
 	r := newRig(t, manyVisits+"DELETE FROM page WHERE id > 2000;", inserted)
 	r.serve()
 	r.fresh()
-	await := func(event string) {
-		for !slices.Contains(r.fresh(), event) {
-			must(t, t.Context().Err())
-		}
-	}
 
 	r.walmap("backfill page --rate 4", 0)
-	await("1=1*")
-	r.Exec("INSERT INTO page VALUES (0, 0)")
-	await("0=0")
+	r.awaitAmongOthers("1=1*")
+	r.Exec("BEGIN; SET LOCAL lock_timeout = '20s'; ALTER TABLE page ADD note text; INSERT INTO page VALUES (0, 0); COMMIT;")
+	r.awaitAmongOthers("0=0")
 
 	if published := len(r.records("out")); published > 4000 {
 		t.Errorf("the stream waited for the load: %d events", published)
