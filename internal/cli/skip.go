@@ -53,7 +53,7 @@ func skipConsequence(kind fault.HaltKind) string {
 	case fault.Truncated:
 		return "The next run passes the truncate. No event is published for the rows that it removed."
 	case fault.UnknownPast:
-		return "The next run joins the backlog with the table as it was loaded, which may be newer than the backlog."
+		return "The next run carries on. Its events may hold joined values from another time, or repeat those of an interrupted load."
 	}
 	return "The next run carries on after the gap. No event is published for the changes in it."
 }
