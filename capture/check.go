@@ -113,7 +113,7 @@ func (u setUp) findings(slot, application string) (findings finding.List) {
 	findings = append(findings, standbyFindings(u.standbyNames, application)...)
 	if u.unlimitedWAL {
 		findings.Warn(onServer, "unlimited-wal", "max_slot_wal_keep_size is unlimited, so a stopped pipeline can fill the server's disk").
-			Fix("ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; (or what the disk can spare) SELECT pg_reload_conf();")
+			Fix("ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf(); -- or what the disk can spare")
 	}
 	return findings
 }
