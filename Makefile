@@ -65,7 +65,7 @@ dist: ## an archive with a static binary for each of PLATFORMS, and their checks
 	set -e; for platform in $(PLATFORMS); do \
 	  os=$${platform%/*} arch=$${platform#*/}; \
 	  CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build $(flags) -o $(DIST)/walmap ./cmd/walmap; \
-	  tar -czf $(DIST)/walmap_$(VERSION)_$${os}_$$arch.tar.gz -C $(DIST) walmap -C $(CURDIR) README.md; \
+	  tar -czf $(DIST)/walmap_$(VERSION)_$${os}_$$arch.tar.gz -C $(DIST) walmap -C $(CURDIR) README.md CHANGELOG.md docs; \
 	  rm $(DIST)/walmap; \
 	done
 	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) walmap_*.tar.gz > SHA256SUMS
