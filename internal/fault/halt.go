@@ -23,7 +23,7 @@ const (
 	SlotLost       HaltKind = "slot-lost"       // missing, invalidated, or ahead of the checkpoint
 	Unpublished    HaltKind = "unpublished"     // a table swapped or attached with rows, or a publication altered
 	UnknownPast    HaltKind = "unknown-past"    // a backlog would read a joined table from before it was loaded
-	CheckpointLost HaltKind = "checkpoint-lost" // a slot with no checkpoint, or stored rows gone from Kafka
+	CheckpointLost HaltKind = "checkpoint-lost" // a slot with no checkpoint
 	HistoryChanged HaltKind = "history-changed" // a restored backup, or a timeline that forked before the checkpoint
 )
 
