@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"cmp"
 	"fmt"
 
 	"walmap/internal/finding"
@@ -11,13 +12,14 @@ type Rule string
 
 // Avro's own rules of schema resolution.
 const (
-	FieldAdded    Rule = "field-added"
-	FieldRemoved  Rule = "field-removed"
-	TypeChanged   Rule = "type-changed"
-	TypeRenamed   Rule = "type-renamed"
-	SizeChanged   Rule = "fixed-size-changed"
-	SymbolAdded   Rule = "enum-symbol-added"
-	SymbolRemoved Rule = "enum-symbol-removed"
+	FieldAdded     Rule = "field-added"
+	FieldRemoved   Rule = "field-removed"
+	AliasAmbiguous Rule = "alias-ambiguous"
+	TypeChanged    Rule = "type-changed"
+	TypeRenamed    Rule = "type-renamed"
+	SizeChanged    Rule = "fixed-size-changed"
+	SymbolAdded    Rule = "enum-symbol-added"
+	SymbolRemoved  Rule = "enum-symbol-removed"
 )
 
 // Changes to what the bytes mean, which registries let through.
@@ -61,6 +63,8 @@ func (b Break) change() string {
 		return fmt.Sprintf("%s (%s) is new and has no default", subject, b.New)
 	case FieldRemoved:
 		return fmt.Sprintf("%s (%s) is gone and had no default", subject, b.Old)
+	case AliasAmbiguous:
+		return fmt.Sprintf("%s has an alias that makes it match both %s", subject, cmp.Or(b.Old, b.New))
 	case SymbolAdded:
 		return fmt.Sprintf("%s has the new symbol %s and its enum had no default", subject, b.New)
 	case SymbolRemoved:

@@ -170,16 +170,18 @@ func (c *comparison) checkFields(reader, writer *avro.RecordSchema, at site) {
 		written[field.Name()] = field
 	}
 	for _, field := range reader.Fields() {
-		matched := false
+		var matched []string
 		for _, name := range append([]string{field.Name()}, field.Aliases()...) {
 			if source := written[name]; source != nil {
 				_, later := inOrder(c, field, source)
 				c.check(field.Type(), source.Type(), at.field(later.Name(), originOf(later)))
-				matched = true
+				matched = append(matched, name)
 			}
 		}
 		switch {
-		case matched || field.HasDefault():
+		case len(matched) > 1:
+			c.ambiguous(field, writer, strings.Join(matched, " and "), at)
+		case len(matched) == 1 || field.HasDefault():
 		case c.forward:
 			c.add(at.field(field.Name(), originOf(writer)), Break{Rule: FieldRemoved, Old: Describe(field.Type()),
 				Remedy: "keep the field; if its column is gone, fill it with a $value"})
@@ -187,6 +189,15 @@ func (c *comparison) checkFields(reader, writer *avro.RecordSchema, at site) {
 			c.add(at.field(field.Name(), originOf(field)), Break{Rule: FieldAdded, New: Describe(field.Type()),
 				Remedy: `give it a default, such as "type": ["null", ...], "default": null`})
 		}
+	}
+}
+
+// ambiguous reports a reader's field that stands for several of the writer's, on which Avro for Java gives up.
+func (c *comparison) ambiguous(field *avro.Field, writer *avro.RecordSchema, names string, at site) {
+	if c.forward {
+		c.add(at.field(field.Name(), originOf(writer)), Break{Rule: AliasAmbiguous, New: names, Remedy: "give the new field another name"})
+	} else {
+		c.add(at.field(field.Name(), originOf(field)), Break{Rule: AliasAmbiguous, Old: names, Remedy: "remove the alias"})
 	}
 }
 

@@ -30,6 +30,8 @@ func enum(symbols, more string) string {
 func TestEachEditBreaksTheDirectionsThatItShould(t *testing.T) {
 	const (
 		optional = `{"name": "f", "type": ["null", "int"], "default": null}`
+		other    = `{"name": "g", "type": "int"}`
+		aliased  = `{"name": "g", "aliases": ["f"], "type": "int"}`
 		meaning  = "logical-type-changed f"
 		retyped  = "type-changed f"
 	)
@@ -41,7 +43,9 @@ func TestEachEditBreaksTheDirectionsThatItShould(t *testing.T) {
 		"optional field removed": {optional, "", "", ""},
 		"field added":            {"", field(`"int"`), "field-added f", ""},
 		"field removed":          {field(`"int"`), "", "", "field-removed f"},
-		"renamed with an alias":  {field(`"int"`), `{"name": "g", "aliases": ["f"], "type": "int"}`, "", "field-removed f"},
+		"renamed with an alias":  {field(`"int"`), aliased, "", "field-removed f"},
+		"two fields made one":    {field(`"int"`) + "," + other, aliased, "alias-ambiguous g", "field-removed f"},
+		"an alias taken again":   {aliased, other + "," + optional, "", "type-changed f, alias-ambiguous g"},
 		"widened":                {field(`"int"`), field(`"long"`), "", retyped},
 		"made nullable":          {field(`"int"`), field(`["null", "int"]`), "", retyped},
 		"branches reordered":     {field(`["int", "null"]`), field(`["null", "int"]`), "", ""},
@@ -67,6 +71,28 @@ func TestEachEditBreaksTheDirectionsThatItShould(t *testing.T) {
 			if strings.Join(got, ", ") != want {
 				t.Errorf("%s at %s: got %q, want %q", name, level, got, want)
 			}
+		}
+	}
+}
+
+func TestOnlyAnnotationsLeaveTheLayoutAsItIs(t *testing.T) {
+	const before = `{"name": "a", "type": "int"}, {"name": "b", "type": "int"}, {"name": "c", "type": ["null", "A"]},
+		{"name": "d", "type": {"type": "map", "values": {"type": "enum", "name": "E", "symbols": ["X", "Y"]}}},
+		{"name": "e", "type": {"type": "array", "items": {"type": "fixed", "name": "F", "size": 1}}}`
+	for _, c := range []struct {
+		edit []string
+		same bool
+	}{
+		{[]string{`"a",`, `"a", "doc": "An a", "default": 1, "aliases": ["z"],`, `"A"`, `"shop.A"`}, true},
+		{[]string{`"a"`, `"b"`, `"b"`, `"a"`}, false},
+		{[]string{`"int"`, `"long"`}, false},
+		{[]string{`"null", "A"`, `"A", "null"`}, false},
+		{[]string{`"X", "Y"`, `"Y", "X"`}, false},
+		{[]string{`"size": 1`, `"size": 2`}, false},
+	} {
+		after := strings.NewReplacer(c.edit...).Replace(before)
+		if got := schemas.SameLayout(parse(t, recordOf(before)), parse(t, recordOf(after))); got != c.same {
+			t.Errorf("%v: got %v", c.edit, got)
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (g *generator) record(depth int) string {
 		if strings.HasPrefix(kind, `["null"`) {
 			fallback = g.oneOf("", `,"default":null`)
 		}
-		naming := strings.ReplaceAll(g.oneOf(`"name":"f#"`, `"name":"f#"`, `"name":"g#","aliases":["f#"]`), "#", fmt.Sprint(i))
+		naming := strings.ReplaceAll(g.oneOf(`"name":"f#"`, `"name":"f#"`, `"name":"g#","aliases":["f#"]`, `"name":"h#","aliases":["f0"]`), "#", fmt.Sprint(i))
 		fields = append(fields, `{`+naming+`,"type":`+kind+fallback+`}`)
 	}
 	return `{"type":"record",` + name + `,"fields":[` + strings.Join(fields, ",") + `]}`

@@ -45,6 +45,9 @@ func compare(p *project.Project, earlier *schemas.Set, ref string) (found findin
 			}
 			continue
 		}
+		if now.JSON() == old.JSON() { // as in a registry, it is not judged against itself, which an alias could fail
+			continue
+		}
 		for _, b := range schemas.Compare(old, now, schemas.Level(p.Settings.Registry.Compatibility)) {
 			if key := (change{b.Place, b.Rule, b.Old, b.New, b.Field()}); !reported[key] {
 				reported[key] = true

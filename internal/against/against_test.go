@@ -79,6 +79,15 @@ func TestBreaksAndDeletionsAreFoundInASubfolder(t *testing.T) {
 	r.expect(home, "HEAD", "schemas/common/shared.avsc:1:58 type-changed\nschemas/gone.avsc contract-deleted (warning)")
 }
 
+func TestAnUnchangedContractHasNoBreak(t *testing.T) {
+	r := repository{t, t.TempDir()}
+	const text = `{"type": "record", "name": "A", "fields": [{"name": "f", "type": "int"}, {"name": "g", "aliases": ["f"], "type": "int"}]}`
+	r.must(os.WriteFile(r.path("schemas/a.avsc"), []byte(text), 0o644))
+	r.commit()
+
+	r.expect(".", "HEAD", "")
+}
+
 func TestWhatCannotBeComparedIsAWarning(t *testing.T) {
 	r := repository{t, t.TempDir()}
 	r.record("schemas/a.avsc", "A", "lnog")

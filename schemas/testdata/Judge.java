@@ -1,5 +1,6 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaCompatibility;
 
@@ -10,7 +11,11 @@ public class Judge {
     for (String line; (line = in.readLine()) != null; ) {
       Schema writer = new Schema.Parser().parse(line);
       Schema reader = new Schema.Parser().parse(in.readLine());
-      System.out.println(SchemaCompatibility.checkReaderWriterCompatibility(reader, writer).getType());
+      try {
+        System.out.println(SchemaCompatibility.checkReaderWriterCompatibility(reader, writer).getType());
+      } catch (AvroRuntimeException ambiguousAlias) {
+        System.out.println("INCOMPATIBLE"); // as Confluent's registry takes it
+      }
     }
   }
 }
