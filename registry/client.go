@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sr"
+	"golang.org/x/sync/errgroup"
 
 	"walmap/internal/fault"
 	"walmap/internal/finding"
@@ -19,8 +23,9 @@ import (
 )
 
 const (
-	concurrentSubjects = 16
+	concurrentRequests = 16
 	longestMessage     = 500
+	noSubjectCode      = 40401
 	readOnlyCode       = 42205
 )
 
@@ -91,7 +96,7 @@ func (c *Client) Schema(ctx context.Context, id int) (*schemas.Contract, error) 
 
 // Unframe splits a key or a value in the Confluent framing into its schema id and its Avro.
 func Unframe(framed []byte) (id int, body []byte, err error) {
-	if id, body, err = new(sr.ConfluentHeader).DecodeID(framed); err != nil {
+	if id, body, err = new(sr.ConfluentHeader).DecodeID(framed); err != nil || id > math.MaxInt32 {
 		return 0, nil, errNotFramed
 	}
 	return id, body, nil
@@ -111,8 +116,11 @@ func (c *Client) parse(ctx context.Context, stored sr.Schema) (*schemas.Contract
 	for pending := stored.References; len(pending) > 0; pending = pending[1:] {
 		if ref := pending[0]; !seen[ref] {
 			seen[ref] = true
-			referred, err := c.api.SchemaByVersion(ctx, ref.Subject, ref.Version)
-			if err != nil {
+			// A soft-deleted schema is still served by its id, and what it refers to may be soft-deleted too.
+			referred, err := c.api.SchemaByVersion(sr.WithParams(ctx, sr.ShowDeleted), ref.Subject, ref.Version)
+			if status(err) == http.StatusNotFound {
+				return nil, fmt.Errorf("%w: it refers to version %d of %q, which is gone", errUnreadable, ref.Version, ref.Subject)
+			} else if err != nil {
 				return nil, c.outside(err)
 			}
 			references, pending = append(references, referred.Schema.Schema), append(pending, referred.References...)
@@ -127,6 +135,7 @@ func (c *Client) parse(ctx context.Context, stored sr.Schema) (*schemas.Contract
 
 // version is one version of a subject.
 type version struct {
+	subject  string // as the registry names it, with any context
 	number   int
 	id       int
 	text     string
@@ -135,8 +144,8 @@ type version struct {
 }
 
 // versions gives a subject's versions, oldest first.
-func (c *Client) versions(ctx context.Context, subject string) ([]version, error) {
-	stored, err := c.api.Schemas(ctx, subject)
+func (c *Client) versions(ctx context.Context, subject string) ([]*version, error) {
+	numbers, err := c.api.SubjectVersions(ctx, subject)
 	if answer, ok := errors.AsType[*sr.ResponseError](err); ok && answer.StatusCode == http.StatusNotFound {
 		if answer.ErrorCode/100 == http.StatusNotFound {
 			return nil, nil
@@ -146,24 +155,42 @@ func (c *Client) versions(ctx context.Context, subject string) ([]version, error
 	if err != nil {
 		return nil, c.outside(err)
 	}
-	all := make([]version, len(stored))
-	for i, each := range stored {
-		contract, err := c.parse(ctx, each.Schema)
-		if err != nil && !errors.Is(err, errUnreadable) {
-			return nil, err
-		}
-		all[i] = version{number: each.Version, id: each.ID, text: each.Schema.Schema, contract: contract, problem: err}
+	all := make([]*version, len(numbers))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentRequests)
+	for i, number := range slices.Sorted(slices.Values(numbers)) {
+		group.Go(func() (err error) {
+			all[i], err = c.version(ctx, subject, number)
+			return err
+		})
 	}
-	return all, nil
+	err = group.Wait()
+	return slices.DeleteFunc(all, func(v *version) bool { return v == nil }), err
 }
 
-// lookUp gives the number of the version that the registry takes a text for, or 0.
-func (c *Client) lookUp(ctx context.Context, subject, text string) (int, error) {
+// version gives nil for one that is listed but not served: just deleted, or disabled in Apicurio.
+func (c *Client) version(ctx context.Context, subject string, number int) (*version, error) {
+	stored, err := c.api.SchemaByVersion(ctx, subject, number)
+	if status(err) == http.StatusNotFound {
+		return nil, nil
+	} else if err != nil {
+		return nil, c.outside(err)
+	}
+	contract, err := c.parse(ctx, stored.Schema)
+	if err != nil && !errors.Is(err, errUnreadable) {
+		return nil, err
+	}
+	return &version{subject: stored.Subject, number: number, id: stored.ID, text: stored.Schema.Schema, contract: contract, problem: err}, nil
+}
+
+// lookUp gives the index of the version that the registry takes a text for, or -1.
+func (c *Client) lookUp(ctx context.Context, subject, text string, stored []*version) (int, error) {
 	found, err := c.api.LookupSchema(ctx, subject, sr.Schema{Schema: text})
 	if status(err) == http.StatusNotFound || rejected(err) {
-		return 0, nil
+		return -1, nil
 	}
-	return found.Version, c.outside(err)
+	// Confluent goes on to search its other contexts, whose numbers stand for other schemas.
+	return slices.IndexFunc(stored, func(v *version) bool { return v.subject == found.Subject && v.number == found.Version }), c.outside(err)
 }
 
 // ensureLevel sets a subject's level, unless it has it already.
@@ -215,24 +242,32 @@ func (c *Client) outside(err error) error {
 		return err
 	}
 	failure := &fault.Outside{System: fault.Registry, Address: c.address, Err: err}
-	if code := status(err); code != 0 {
+	if answer, ok := errors.AsType[*sr.ResponseError](err); ok {
+		code := answer.StatusCode
 		failure.Refused = code < http.StatusInternalServerError &&
 			code != http.StatusRequestTimeout && code != http.StatusTooManyRequests
-		failure.Err = fmt.Errorf("HTTP %d %s: %s%s", code, http.StatusText(code), c.printable(err), advice(code))
+		failure.Err = fmt.Errorf("HTTP %d %s: %s%s", code, http.StatusText(code), c.printable(err), advice(answer))
 	} else if cause, ok := errors.AsType[*url.Error](err); ok {
 		failure.Refused, failure.Err = isTLSRefusal(cause.Err), cause.Err
+	} else if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		failure.Err = fmt.Errorf("its answer is not JSON%s", finding.Remedies([]string{checkURL}))
+	} else if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		failure.Err = fmt.Errorf("its answer is larger than %d MiB%s", largestAnswer>>20, finding.Remedies([]string{checkURL}))
 	}
 	return failure
 }
 
-func advice(status int) string {
-	switch {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+const checkURL = "check registry.url; Apicurio's ends in /apis/ccompat/v7, or v6 before its version 2.4"
+
+func advice(answer *sr.ResponseError) string {
+	switch status := answer.StatusCode; {
+	// Karapace refuses a write by saying that there is no such subject.
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || answer.ErrorCode == noSubjectCode:
 		return finding.Remedies([]string{"check the registry's credentials in walmap.yaml, and what they may do"})
 	case status == http.StatusUnprocessableEntity:
 		return finding.Remedies([]string{"if it is read-only, set `register: false` and run `walmap registry push` where it is not"})
 	case status == http.StatusNotFound || status < http.StatusBadRequest:
-		return finding.Remedies([]string{"check registry.url; Apicurio's ends in /apis/ccompat/v6 or v7"})
+		return finding.Remedies([]string{checkURL})
 	default:
 		return ""
 	}

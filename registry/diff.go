@@ -74,7 +74,7 @@ func (c *Client) Diff(ctx context.Context, uses []Use) ([]*Entry, finding.List, 
 
 func concurrently(ctx context.Context, entries []*Entry, do func(context.Context, *Entry) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentSubjects)
+	group.SetLimit(concurrentRequests)
 	for _, entry := range entries {
 		group.Go(func() error { return do(ctx, entry) })
 	}
@@ -94,19 +94,18 @@ func (c *Client) survey(ctx context.Context, entry *Entry) error {
 }
 
 // locate finds a contract among its subject's versions. Registries rewrite the text, so only they can rule out a match.
-func (c *Client) locate(ctx context.Context, entry *Entry, stored []version) error {
+func (c *Client) locate(ctx context.Context, entry *Entry, stored []*version) error {
 	if len(stored) == 0 {
 		entry.State = NewSubject
 		return nil
 	}
 	text := entry.use.Contract.JSON()
-	i := slices.IndexFunc(stored, func(v version) bool { return v.text == text })
+	i := slices.IndexFunc(stored, func(v *version) bool { return v.text == text })
 	if i < 0 {
-		number, err := c.lookUp(ctx, entry.Subject, text)
-		if err != nil {
+		var err error
+		if i, err = c.lookUp(ctx, entry.Subject, text, stored); err != nil {
 			return err
 		}
-		i = slices.IndexFunc(stored, func(v version) bool { return v.number == number })
 	}
 	if i < 0 {
 		entry.State, entry.Version = Changed, stored[len(stored)-1].number
@@ -117,12 +116,12 @@ func (c *Client) locate(ctx context.Context, entry *Entry, stored []version) err
 }
 
 // judge compares a contract with the versions that the level covers, latest first.
-func (e *Entry) judge(history []version, level schemas.Level) {
+func (e *Entry) judge(history []*version, level schemas.Level) {
 	covered := level != "NONE"
 	for _, other := range slices.Backward(history) {
 		own := e.State == Registered && other.number == e.Version
-		if own { // a registry may match by a canonical form, which has no logical types
-			e.compare(other, schemas.DefaultLevel)
+		if own {
+			e.verify(other)
 		} else if covered {
 			e.compare(other, level)
 		}
@@ -133,7 +132,19 @@ func (e *Entry) judge(history []version, level schemas.Level) {
 	}
 }
 
-func (e *Entry) compare(other version, level schemas.Level) {
+// verify distrusts a match, since a registry's canonical form may drop logical types or sort fields.
+func (e *Entry) verify(own *version) {
+	e.compare(own, schemas.DefaultLevel)
+	if own.problem == nil && !schemas.SameLayout(own.contract, e.use.Contract) {
+		e.use.report(&e.findings, "mistaken-version",
+			"the registry takes %s for version %d of the subject %s, which is encoded differently, so consumers would read wrong values",
+			e.Contract, own.number, e.Subject).
+			Fix("put its fields back in the order of that version").
+			Fix("turn off the registry's matching by canonical form, such as Apicurio's ccompat.use-canonical-hash")
+	}
+}
+
+func (e *Entry) compare(other *version, level schemas.Level) {
 	name := fmt.Sprintf("version %d of the subject %s", other.number, e.Subject)
 	if other.problem != nil {
 		if e.ID == 0 {

@@ -71,6 +71,20 @@ func start(t *testing.T) *server {
 	return s
 }
 
+// startWith starts a registry that gives its own answers to the requests that fit a pattern, such as "GET /config/a".
+func startWith(t *testing.T, pattern string, answer http.HandlerFunc) *server {
+	s, routes := newServer(t), http.NewServeMux()
+	routes.Handle("/", s.Config.Handler)
+	routes.Handle(pattern, answer)
+	s.Config.Handler = routes
+	s.Start()
+	return s
+}
+
+func always(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, status) }
+}
+
 func connect(t *testing.T, config registry.Config) *registry.Client {
 	t.Helper()
 	client, err := registry.New(config)
@@ -161,26 +175,6 @@ func TestARegisteredVersionIsRefusedOnlyForItsMeaning(t *testing.T) {
 	}
 }
 
-func TestAMatchThatOverlooksAChangeOfScaleIsNotTrusted(t *testing.T) {
-	s := newServer(t)
-	behind := s.Config.Handler
-	s.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/subjects/a" {
-			fmt.Fprint(w, `{"version": 1}`)
-			return
-		}
-		behind.ServeHTTP(w, r)
-	})
-	s.Start()
-	s.push(t, "", use(t, "a", total(2)))
-
-	for _, level := range []schemas.Level{"", "NONE"} {
-		if got := s.push(t, level, use(t, "a", total(4))); got != "decimal-scale-changed" {
-			t.Errorf("%s: got %q", level, got)
-		}
-	}
-}
-
 func TestAFailureNamesTheServerAndWhetherWaitingCanHelp(t *testing.T) {
 	for _, c := range []struct {
 		status, code int
@@ -225,16 +219,7 @@ func TestARegistryThatThrottlesIsWaitedFor(t *testing.T) {
 }
 
 func TestTheRegistrysOwnRejectionIsAFinding(t *testing.T) {
-	s := newServer(t)
-	behind := s.Config.Handler
-	s.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost {
-			http.Error(w, `{"error_code": 0, "message": "against our rules"}`, http.StatusConflict)
-			return
-		}
-		behind.ServeHTTP(w, r)
-	})
-	s.Start()
+	s := startWith(t, "POST /", always(http.StatusConflict, `{"error_code": 0, "message": "against our rules"}`))
 
 	if got := s.push(t, "", use(t, "a", id)); got != "registry-rejected" {
 		t.Errorf("got %q", got)

@@ -16,7 +16,7 @@ import (
 var apicurioProject embed.FS
 
 // StartApicurio starts an empty Apicurio Registry, and gives the URL of its Confluent-compatible API.
-func StartApicurio(t T) string {
+func StartApicurio(t T, javaOptions ...string) string {
 	t.Helper()
 	pom, err := apicurioProject.ReadFile("apicurio/pom.xml")
 	must(t, err)
@@ -29,7 +29,8 @@ func StartApicurio(t T) string {
 	host, port, _ := net.SplitHostPort(address)
 	url := "http://" + address + "/apis/ccompat/v6"
 	jar := filepath.Join(folder, "apicurio", "target", "registry-1-runner.jar")
-	Launch(t, java("-Dquarkus.http.host="+host, "-Dquarkus.http.port="+port, "-jar", jar)).Await(t, "Apicurio to start", func() bool {
+	arguments := append([]string{"-Dquarkus.http.host=" + host, "-Dquarkus.http.port=" + port}, javaOptions...)
+	Launch(t, java(append(arguments, "-jar", jar)...)).Await(t, "Apicurio to start", func() bool {
 		response, err := http.Get(url + "/subjects")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
