@@ -28,3 +28,9 @@ func TestAWrongChoiceOfFlagsIsAUsageError(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingArgumentIsNamed(t *testing.T) {
+	if output, code := clitest.Run(t, "backfill"); code != 2 || !strings.Contains(output, "Usage: walmap backfill TABLE") {
+		t.Errorf("exit %d\n%s", code, output)
+	}
+}

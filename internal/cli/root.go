@@ -4,6 +4,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,9 @@ func Execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	}
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !began {
+		if !command.HasSubCommands() { // cobra counts missing arguments, but does not name them
+			err = fmt.Errorf("%w\nUsage: %s", err, command.UseLine())
+		}
 		err = usageError{err, command.CommandPath()}
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
