@@ -146,7 +146,7 @@ func (l *Load) Take(chunk *Chunk, visit func(*change.Change) error) (Progress, e
 	}
 	c := change.Change{Op: change.Snapshot}
 	for _, r := range rows {
-		c.Relation, c.New = r.relation, r.values
+		c.Relation, c.New, c.Moved = r.relation, r.values, r.moved
 		if err := visit(&c); err != nil {
 			return Progress{}, err
 		}

@@ -39,6 +39,7 @@ type row struct {
 	relation *change.Relation
 	values   change.Row // the key's come first
 	gone     bool
+	moved    bool // as in change.Change
 }
 
 // key is the values of a row's key, joined by a byte that no text in PostgreSQL can hold.

@@ -128,6 +128,9 @@ func (w *walker) readChunk(ctx context.Context, progress Progress) (*Chunk, erro
 	if err := w.seekMoved(ctx, chunk, progress); err != nil {
 		return nil, err
 	}
+	for i := range chunk.rows {
+		chunk.rows[i].moved = true
+	}
 	if !chunk.walked && !chunk.full() {
 		if err := w.walk(ctx, chunk); err != nil {
 			return nil, err

@@ -43,6 +43,7 @@ type Row []Value
 // Change is one row change. It, its rows and their bytes are borrowed: they last until the call that got them returns.
 type Change struct {
 	Op       Op
+	Moved    bool // for a snapshot: it came to its key during the load, which may have given another row under that key
 	Relation *Relation
 	Old      Row // nil for inserts and snapshots, and for an update that sent no old row (its key did not change)
 	New      Row // nil for deletes

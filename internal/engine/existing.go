@@ -17,7 +17,7 @@ type Load struct {
 }
 
 // Existing fires snapshot and state rules on a row of a load, between transactions. Its number in the load counts only
-// where it has no key of its own.
+// where its key may not be its alone.
 func (e *Engine) Existing(load *Load, c *change.Change, number uint64) error {
 	t := e.tables[load.Table.Number]
 	row, err := e.project(t, c)
@@ -29,7 +29,7 @@ func (e *Engine) Existing(load *Load, c *change.Change, number uint64) error {
 		e.key, _ = e.evaluator.RowKey(e.key[:0], t.Table, row)
 		origin.Row = e.key
 	}
-	if len(t.Key) == 0 || !t.Partitioned && c.Relation.Name != t.Name { // a key does not bind inheritance children
+	if len(t.Key) == 0 || c.Moved || !t.Partitioned && c.Relation.Name != t.Name { // a key does not bind inheritance children
 		origin.Ordinal = number
 	}
 	e.subject = mapping.Change{Op: change.Snapshot, New: row, Origin: origin}

@@ -64,6 +64,14 @@ func TestABackfillRepeatsNoRowWhoseKeyChangesTwiceInATransaction(t *testing.T) {
 	}
 }
 
+func TestABackfillGivesARowThatTakesAPublishedKeyAnIDOfItsOwn(t *testing.T) {
+	r := newRig(t, manyPages, stumbling)
+	r.halts("page")
+	r.Exec("DELETE FROM page WHERE id <= 9; UPDATE page SET id = id - 29991 WHERE id > 29991; UPDATE page SET rank = 0 WHERE rank = 15000")
+
+	r.loadedOnce(30000)
+}
+
 func TestABackfillMissesNoRowThatSharesItsKeyForAWhile(t *testing.T) {
 	r := newRig(t, strings.Replace(manyPages, "KEY", "KEY DEFERRABLE", 1)+"ALTER TABLE page REPLICA IDENTITY FULL;", stumbling)
 	r.halts("page")
