@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"walmap/capture/change"
 	"walmap/internal/state"
 )
 
@@ -34,6 +35,11 @@ func TestBothSidesOfRandomTransactionsReadLikeMaps(t *testing.T) {
 				r.agrees(state.Before, prefix, before)
 				r.agrees(state.After, prefix, model)
 			}
+			for range 40 {
+				key := fmt.Sprintf("%03d", dice.IntN(100+round*5))
+				same(t, r.visit(state.Before, key), before[key])
+				same(t, r.visit(state.After, key), model[key])
+			}
 			r.End()
 			if marks = append(marks, r.Seal()); dice.IntN(3) == 0 {
 				marks = marks[dice.IntN(len(marks)):]
@@ -41,6 +47,15 @@ func TestBothSidesOfRandomTransactionsReadLikeMaps(t *testing.T) {
 			}
 		}
 	}
+}
+
+func (r *rig) visit(side state.Side, key string) (text string) {
+	r.t.Helper()
+	must(r.t, r.table.Visit(side, []byte(key), func(_ []byte, row change.Row) error {
+		text += fmt.Sprintf("%s %s", row[0].Text, row[1].Text)
+		return nil
+	}))
+	return text
 }
 
 func (r *rig) agrees(side state.Side, prefix string, model map[string]string) {
