@@ -7,6 +7,7 @@ import (
 
 	"walmap/capture/change"
 	"walmap/internal/fault"
+	"walmap/internal/mappingtest"
 	"walmap/mapping"
 )
 
@@ -45,7 +46,7 @@ func TestADeclarationWorksOnBothSidesOfItsMigration(t *testing.T) {
 		"reordered": {"", "row.total", "long", "DROP stat_cd, DROP gift, ADD gift int", "1|2500|0.5|7", "2500"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := projectOf(t, []string{saleMapping(c.columns, c.field)}, contract("Seen", "v "+c.kind))
+			p := mappingtest.Project(t, []string{saleMapping(c.columns, c.field)}, contract("Seen", "v "+c.kind))
 			before, after := catalogOf(t, sales), catalogOf(t, sales+"ALTER TABLE sale "+c.migration)
 			recalling := inputOf(p, after)
 			recalling.Verified = before
@@ -66,22 +67,22 @@ func TestAWidenedColumnKeepsItsValues(t *testing.T) {
 	before := catalogOf(t, sales)
 	after := catalogOf(t, sales+"ALTER TABLE sale ALTER stat_cd TYPE text, ALTER total TYPE bigint, ALTER rate TYPE float8")
 
-	padded := rigFor(t, inputOf(projectOf(t, []string{saleMapping("", "row.stat_cd")}, contract("Seen", "v string")), after))
+	padded := rigFor(t, inputOf(mappingtest.Project(t, []string{saleMapping("", "row.stat_cd")}, contract("Seen", "v string")), after))
 	padded.catalog = before
 	padded.insert("1|P  |N|1|0.5", "1 {v:P}")
 
-	exact := rigFor(t, inputOf(projectOf(t, []string{saleMapping("", "row.rate")}, contract("Seen", "v double")), after))
+	exact := rigFor(t, inputOf(mappingtest.Project(t, []string{saleMapping("", "row.rate")}, contract("Seen", "v double")), after))
 	exact.catalog = before
 	exact.insert("1|P|N|1|0.1", "1 {v:0.10000000149011612}")
 
-	narrow := rigFor(t, inputOf(projectOf(t, []string{saleMapping("", "row.total")}, contract("Seen", "v int")), before))
+	narrow := rigFor(t, inputOf(mappingtest.Project(t, []string{saleMapping("", "row.total")}, contract("Seen", "v int")), before))
 	narrow.catalog = after
 	narrow.insert("1|P|N|5000000000|0.5", "! field v: the number is beyond the range of an int")
 }
 
 func TestSpellingOutATimestampsSixPlacesChangesNothing(t *testing.T) {
 	const stamped = sales + "ALTER TABLE sale ADD at timestamp;"
-	p := projectOf(t, []string{saleMapping("", "string(row.at)")}, contract("Seen", "v string"))
+	p := mappingtest.Project(t, []string{saleMapping("", "string(row.at)")}, contract("Seen", "v string"))
 	for places, fits := range map[string]bool{"6": true, "3": false} {
 		in := inputOf(p, catalogOf(t, stamped+"ALTER TABLE sale ALTER at TYPE timestamp("+places+")"))
 		in.Verified = catalogOf(t, stamped)
@@ -128,7 +129,7 @@ events: [{contract: Counted, on: insert, fields: {n: 1}}]
 `, counted)
 	r.catalog = catalogOf(t, shop+"ALTER TABLE customer DROP name, ALTER boss_id TYPE text")
 
-	same(t, r.slots("customer", "1|x"), rowOf("1|?|?"))
+	same(t, r.slots("customer", "1|x"), mappingtest.Row("1|?|?"))
 }
 
 func TestAnUpdateWithNoOldRowKeepsItsKey(t *testing.T) {
@@ -137,7 +138,7 @@ func TestAnUpdateWithNoOldRowKeepsItsKey(t *testing.T) {
 
 	c := r.project(r.table, change.Update, "", "1|P|?|25|1")
 
-	same(t, c.Old, rowOf("1|?|N"))
-	same(t, c.New, rowOf("1|25|N"))
+	same(t, c.Old, mappingtest.Row("1|?|N"))
+	same(t, c.New, mappingtest.Row("1|25|N"))
 	same(t, r.table.Missing, []string{"vip"})
 }

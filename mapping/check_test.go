@@ -10,6 +10,7 @@ import (
 
 	"walmap/capture/change"
 	"walmap/internal/goldentest"
+	"walmap/internal/mappingtest"
 	"walmap/internal/project"
 	"walmap/mapping"
 	"walmap/mapping/value"
@@ -121,7 +122,7 @@ func TestTablesAreAskedOnlyForWhatRulesNeed(t *testing.T) {
 }
 
 func TestTopicsAndSubjectsAreKnownWithoutADatabase(t *testing.T) {
-	p := projectOf(t, []string{`
+	p := mappingtest.Project(t, []string{`
 table: ticket
 key: row.id
 events:
@@ -161,7 +162,7 @@ events:
 }
 
 func TestReadsAndFieldTypesNeedNoContract(t *testing.T) {
-	p := projectOf(t, []string{`
+	p := mappingtest.Project(t, []string{`
 table: ticket
 topic: out
 key: row.id

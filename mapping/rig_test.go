@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"walmap/capture"
 	"walmap/capture/change"
+	"walmap/internal/mappingtest"
 	"walmap/internal/pgtest"
 	"walmap/internal/project"
 	"walmap/mapping"
@@ -79,21 +79,7 @@ func arrayOf(items string) string { return `{"type": "array", "items": ` + items
 
 const money = `{"type": "bytes", "logicalType": "decimal", "precision": 12, "scale": 2}`
 
-func projectOf(t testing.TB, mappings []string, contracts ...string) *project.Project {
-	t.Helper()
-	files := fstest.MapFS{"walmap.yaml": {Data: []byte("version: 1\nname: test\n")}}
-	for i, text := range mappings {
-		files[fmt.Sprintf("mappings/%d.yaml", i)] = &fstest.MapFile{Data: []byte(text)}
-	}
-	for i, text := range contracts {
-		files[fmt.Sprintf("schemas/%d.avsc", i)] = &fstest.MapFile{Data: []byte(text)}
-	}
-	p := project.LoadFS(files, func(string) (string, bool) { return "", false })
-	must(t, p.Findings.Err())
-	return p
-}
-
-// rig fires the rules of one mapping on rows that are spelt as text: see rowOf.
+// rig fires the rules of one mapping on rows that are spelt as text: see mappingtest.Row.
 type rig struct {
 	*mapping.Evaluator
 	t       testing.TB
@@ -108,7 +94,7 @@ type rig struct {
 
 func newRig(t testing.TB, script, text string, contracts ...string) *rig {
 	t.Helper()
-	return rigFor(t, inputOf(projectOf(t, []string{text}, contracts...), catalogOf(t, script)))
+	return rigFor(t, inputOf(mappingtest.Project(t, []string{text}, contracts...), catalogOf(t, script)))
 }
 
 func rigFor(t testing.TB, in mapping.Input) *rig {
@@ -122,25 +108,6 @@ func rigFor(t testing.TB, in mapping.Input) *rig {
 	return r
 }
 
-// rowOf reads values between bars, where ~ is NULL and ? is absent.
-func rowOf(text string) change.Row {
-	if text == "" {
-		return nil
-	}
-	var row change.Row
-	for cell := range strings.SplitSeq(text, "|") {
-		switch cell {
-		case "~":
-			row = append(row, change.Value{State: change.Null})
-		case "?":
-			row = append(row, change.Value{})
-		default:
-			row = append(row, change.Value{Text: []byte(cell), State: change.Present})
-		}
-	}
-	return row
-}
-
 func relationOf(table *change.Table) *change.Relation {
 	return &change.Relation{Name: table.Name, Columns: table.Columns, Identity: table.Leaves[0].Identity}
 }
@@ -152,7 +119,7 @@ func (r *rig) project(table *mapping.Table, op change.Op, old, row string) *mapp
 	plan, err := table.Bind(relationOf(r.catalog[table.Name]))
 	must(r.t, err)
 	c := &mapping.Change{Op: op, Origin: r.origin}
-	c.Old, c.New = plan.Project(&change.Change{Op: op, Old: rowOf(old), New: rowOf(row)})
+	c.Old, c.New = plan.Project(&change.Change{Op: op, Old: mappingtest.Row(old), New: mappingtest.Row(row)})
 	return c
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"walmap/capture/change"
+	"walmap/internal/mappingtest"
 	"walmap/mapping"
 )
 
@@ -83,10 +84,10 @@ events:
 	must(t, err)
 	logged, c := &change.Change{Op: op}, &mapping.Change{Op: op, Origin: r.origin}
 	if op == change.Update || op == change.Delete {
-		logged.Old = rowOf(wideOld)
+		logged.Old = mappingtest.Row(wideOld)
 	}
 	if op != change.Delete {
-		logged.New = rowOf(wideRow)
+		logged.New = mappingtest.Row(wideRow)
 	}
 	return func() {
 		c.Old, c.New = plan.Project(logged)
@@ -128,7 +129,7 @@ func BenchmarkCheck500Tables(b *testing.B) {
 		}
 		mappings = append(mappings, text.String())
 	}
-	in := inputOf(projectOf(b, mappings, contracts...), catalog)
+	in := inputOf(mappingtest.Project(b, mappings, contracts...), catalog)
 	for b.Loop() {
 		_, found := mapping.Check(in)
 		must(b, found.Err())

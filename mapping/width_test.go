@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"walmap/capture/change"
+	"walmap/internal/mappingtest"
 	"walmap/mapping"
 )
 
@@ -60,7 +61,7 @@ func plainRow(t testing.TB, width, rules int) func() {
 	rule := "  - {contract: Plain, name: r%d, on: insert, when: row.c5 != 'XXX', fields: {" + repeated(width, "c%d: row.c%[1]d", ", ") + "}}"
 	r := newRig(t, "CREATE TABLE plain ("+strings.Join(columns, ", ")+")",
 		"table: plain\ntopic: out\nkey: row.c0\nevents:\n"+repeated(rules, rule, "\n"), contract("Plain", fields...))
-	return everyRule(t, r, &change.Change{Op: change.Insert, New: rowOf(strings.Join(row, "|"))})
+	return everyRule(t, r, &change.Change{Op: change.Insert, New: mappingtest.Row(strings.Join(row, "|"))})
 }
 
 // documentRow has one rule see an update to a JSON value of about 80 bytes an item.
@@ -70,7 +71,7 @@ func documentRow(t testing.TB, items int, rule string) func() {
 	r := newRig(t, "CREATE TABLE docs (id int PRIMARY KEY, doc jsonb); ALTER TABLE docs REPLICA IDENTITY FULL",
 		"table: docs\ntopic: out\nkey: row.id\nevents:\n  - {contract: Doc, on: update, "+rule+"}",
 		contract("Doc", "a string?", "b string?", "n long?", "price "+money+"?"))
-	return everyRule(t, r, &change.Change{Op: change.Update, Old: rowOf("1|" + document + "1}"), New: rowOf("1|" + document + "2}")})
+	return everyRule(t, r, &change.Change{Op: change.Update, Old: mappingtest.Row("1|" + document + "1}"), New: mappingtest.Row("1|" + document + "2}")})
 }
 
 var documentRules = []struct{ name, rule string }{

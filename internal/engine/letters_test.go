@@ -8,6 +8,7 @@ import (
 	"walmap/capture/change"
 	"walmap/internal/engine"
 	"walmap/internal/fault"
+	"walmap/internal/mappingtest"
 	"walmap/mapping"
 )
 
@@ -171,7 +172,7 @@ func TestAnExistingRowIsReadAgainForAColumnThatItsLetterLacks(t *testing.T) {
 	loaded := *r.leaves["ticket"]
 	loaded.Columns = []change.Column{loaded.Columns[0], loaded.Columns[2]}
 	for _, row := range []string{"1|Z", "2|Z"} {
-		must(t, r.engine.Existing(&engine.Load{Table: r.table("ticket"), ID: "first"}, &change.Change{Op: change.Snapshot, Relation: &loaded, New: rowOf(row)}, 0))
+		must(t, r.engine.Existing(&engine.Load{Table: r.table("ticket"), ID: "first"}, &change.Change{Op: change.Snapshot, Relation: &loaded, New: mappingtest.Row(row)}, 0))
 	}
 
 	r.start(coded(lenient+"\ncolumns: {ref: {default: guessed}}", known, "out; on: snapshot; row.ref + row.status"))

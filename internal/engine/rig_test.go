@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -18,7 +17,7 @@ import (
 	"walmap/internal/deadletter"
 	"walmap/internal/engine"
 	"walmap/internal/fault"
-	"walmap/internal/project"
+	"walmap/internal/mappingtest"
 	"walmap/internal/state"
 	"walmap/mapping"
 )
@@ -89,15 +88,7 @@ func schemaOf(tables ...string) schema {
 // compile checks mappings. Contract V has one field, v, of nullable text.
 func (s schema) compile(t testing.TB, mappings []string, contracts ...string) *mapping.Program {
 	t.Helper()
-	files := fstest.MapFS{"walmap.yaml": {Data: []byte("version: 1\nname: test\n")}}
-	for i, text := range mappings {
-		files[fmt.Sprintf("mappings/%d.yaml", i)] = &fstest.MapFile{Data: []byte(text)}
-	}
-	for i, text := range append(contracts, `{"type": "record", "name": "t.V", "fields": [{"name": "v", "type": ["null", "string"]}]}`) {
-		files[fmt.Sprintf("schemas/%d.avsc", i)] = &fstest.MapFile{Data: []byte(text)}
-	}
-	p := project.LoadFS(files, func(string) (string, bool) { return "", false })
-	must(t, p.Findings.Err())
+	p := mappingtest.Project(t, mappings, append(contracts, `{"type": "record", "name": "t.V", "fields": [{"name": "v", "type": ["null", "string"]}]}`)...)
 	program, found := mapping.Check(mapping.Input{Settings: p.Settings, Mappings: p.Mappings, Contracts: p.Contracts, Catalog: s.catalog})
 	must(t, found.Err())
 	return program
@@ -111,22 +102,6 @@ func mapped(table, keys string, rules ...string) string {
 		text += fmt.Sprintf("  - {contract: t.V, topic: %s, %s, fields: {v: '%s'}}\n", part[0], part[1], part[2])
 	}
 	return text
-}
-
-// rowOf reads values between bars, where ~ is NULL and ? is absent.
-func rowOf(text string) change.Row {
-	var row change.Row
-	for cell := range strings.SplitSeq(text, "|") {
-		switch cell {
-		case "~":
-			row = append(row, change.Value{State: change.Null})
-		case "?":
-			row = append(row, change.Value{})
-		default:
-			row = append(row, change.Value{Text: []byte(cell), State: change.Present})
-		}
-	}
-	return row
 }
 
 // play gives an engine one statement: "+leaf row", "-leaf old", "=leaf [old] row", "truncate leaf..." or "mute".
@@ -144,12 +119,12 @@ func (s schema) play(e *engine.Engine, statement string) error {
 		}
 		return e.Truncate(relations)
 	case '+':
-		c.Op, c.New = change.Insert, rowOf(words[1])
+		c.Op, c.New = change.Insert, mappingtest.Row(words[1])
 	case '-':
-		c.Op, c.Old = change.Delete, rowOf(words[1])
+		c.Op, c.Old = change.Delete, mappingtest.Row(words[1])
 	default:
-		if c.Op, c.New = change.Update, rowOf(words[len(words)-1]); len(words) == 3 {
-			c.Old = rowOf(words[1])
+		if c.Op, c.New = change.Update, mappingtest.Row(words[len(words)-1]); len(words) == 3 {
+			c.Old = mappingtest.Row(words[1])
 		}
 	}
 	return e.Change(c)
@@ -305,7 +280,7 @@ func (r *rig) skip(change string) { r.skips[change] = true }
 func (r *rig) table(name string) *mapping.Table { return r.program.Table(public(name)) }
 
 func (r *rig) existing(leaf, row string) *change.Change {
-	return &change.Change{Op: change.Snapshot, Relation: r.leaves[leaf], New: rowOf(row)}
+	return &change.Change{Op: change.Snapshot, Relation: r.leaves[leaf], New: mappingtest.Row(row)}
 }
 
 // load stores a table as it stands at since.

@@ -9,6 +9,7 @@ import (
 	"walmap/capture/change"
 	"walmap/internal/deadletter"
 	"walmap/internal/engine"
+	"walmap/internal/mappingtest"
 	"walmap/internal/state"
 	"walmap/mapping"
 )
@@ -66,11 +67,7 @@ func (b *bench) seal(n int) {
 type template struct{ change.Change }
 
 func (b *bench) template(op change.Op, leaf, old, row string) *template {
-	t := &template{change.Change{Op: op, Relation: b.relations[leaf], New: rowOf(row)}}
-	if old != "" {
-		t.Old = rowOf(old)
-	}
-	return t
+	return &template{change.Change{Op: op, Relation: b.relations[leaf], Old: mappingtest.Row(old), New: mappingtest.Row(row)}}
 }
 
 func (t *template) with(numbers ...int) *change.Change {
@@ -154,20 +151,42 @@ func BenchmarkOrder(b *testing.B) {
 	}
 }
 
-// BenchmarkRemember updates one of a million remembered rows at random.
+var wideText = strings.Repeat("of 12 Harbour Road, Rotterdam ", 5)
+
+// BenchmarkRemember updates one of 500,000 remembered rows at random, a hundred to a transaction.
 func BenchmarkRemember(b *testing.B) {
-	const rows = 1_000_000
+	const rows = 500_000
 	e := newBench(b, shop, mapped("cust", "key: row.id\nremember: true", "out; on: update; old.name + row.memo"))
-	e.keep("cust", "0|0|of 12 Harbour Road, Rotterdam", rows, func(n int) []int { return []int{n} })
-	update := e.template(change.Update, "cust", "", "0|0|of 12 Harbour Road, Rotterdam")
+	e.keep("cust", "0|0|"+wideText, rows, func(n int) []int { return []int{n} })
+	update := e.template(change.Update, "cust", "", "0|0|"+wideText)
+	b.ReportAllocs()
+	defer reportProcessor(b, awaitIdle())
+	e.begin()
+	for n := 1; b.Loop(); n++ {
+		if e.check(e.Change(update.with(n*611953%rows, n))); n%100 == 0 {
+			e.check(e.Commit())
+			e.seal(n)
+			e.begin()
+		}
+	}
+	reportPeak(b)
+}
+
+// BenchmarkFanOut renames a customer, whose thousand orders lie all over a table of a million.
+func BenchmarkFanOut(b *testing.B) {
+	const customers, orders = 1000, 1000
+	e := newBench(b, shop, mapped("hdr", customerJoin, "out; on: state; buyer.name + row.ref"))
+	e.keep("cust", "0|Customer|~", customers, func(n int) []int { return []int{n} })
+	e.keep("hdr", "0|0|"+wideText+"|N", customers*orders, func(n int) []int { return []int{n, n % customers} })
+	rename := e.template(change.Update, "cust", "", "0|0|~")
 	b.ReportAllocs()
 	defer reportProcessor(b, awaitIdle())
 	for n := 0; b.Loop(); n++ {
 		e.begin()
-		e.check(e.Change(update.with(n*611953%rows, n+1)))
+		e.check(e.Change(rename.with(n%customers, n)))
 		e.commit()
 	}
-	reportPeak(b)
+	same(b, e.events, b.N*orders)
 }
 
 func BenchmarkDeadLetter(b *testing.B) {
