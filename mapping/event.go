@@ -25,7 +25,7 @@ type Change struct {
 type Origin struct {
 	Time    time.Time  `json:"time"`
 	LSN     change.LSN `json:"lsn,omitempty"`     // of the commit
-	Ordinal uint64     `json:"ordinal,omitempty"` // in the transaction, or in the load of a table without a key
+	Ordinal uint64     `json:"ordinal,omitempty"` // in the transaction, or among the rows of a load that no key tells apart
 	Load    string     `json:"load,omitempty"`    // names the load that read an existing row
 	Row     []byte     `json:"row,omitempty"`     // the row's key, where the rest does not tell rows apart
 }

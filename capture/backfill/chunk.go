@@ -39,6 +39,7 @@ type row struct {
 	relation *change.Relation
 	values   change.Row // the key's come first
 	gone     bool
+	sought   bool // it was read for its moved key, not by the walk
 	moved    bool // as in change.Change
 }
 

@@ -112,15 +112,12 @@ func (l *ledger) tickOff(chunk *Chunk) []row {
 	for _, e := range l.log {
 		arrived[e.to] = arrived[e.to] || e.arrives
 	}
-	rows := slices.DeleteFunc(chunk.rows, func(r row) bool {
-		if r.gone || len(l.moved.pages) == 0 {
-			return r.gone
+	rows := chunk.rows[:0]
+	for _, r := range chunk.rows {
+		if !r.gone && l.claim(&r) {
+			rows = append(rows, r)
 		}
-		k := r.key(len(l.key))
-		v, _ := l.moved.get(k)
-		l.moved.remove(k)
-		return v.standing == sent
-	})
+	}
 	for _, values := range chunk.sought {
 		k := joinKey(values)
 		if v, _ := l.moved.get(k); !arrived[k] && v.standing == owed {
@@ -133,4 +130,16 @@ func (l *ledger) tickOff(chunk *Chunk) []row {
 		}
 	}
 	return rows
+}
+
+// claim tells whether a row is owed, and marks it if it has moved, whichever read found it. At a sought key that is no
+// longer followed, another row has taken the place of the one that was owed.
+func (l *ledger) claim(r *row) bool {
+	var v move
+	if len(l.moved.pages) > 0 {
+		k := r.key(len(l.key))
+		v, r.moved = l.moved.get(k)
+		l.moved.remove(k)
+	}
+	return v.standing != sent && (r.moved || !r.sought)
 }

@@ -216,7 +216,7 @@ func (l *ledger) apply(chunk *Chunk) bool {
 			continue
 		}
 		delete(byKey, e.from)
-		byKey[e.to], r.gone, r.moved = r, false, r.moved || e.from != e.to
+		byKey[e.to], r.gone = r, false
 		for i, value := range e.values {
 			if value.State != change.Absent {
 				r.values[i] = value

@@ -151,6 +151,28 @@ func TestAChunkIsBroughtUpToTheStream(t *testing.T) {
 	}
 }
 
+func TestARowCountsAsMovedThoughTheWalkFindsIt(t *testing.T) {
+	l := watchingLedger(Progress{After: cursor("3"), Moved: [][]string{{"5"}}})
+
+	rows := l.tickOff(&Chunk{rows: []row{{values: parseRow("4 a b")}, {values: parseRow("5 a b")}}})
+
+	if len(rows) != 2 || rows[0].moved || !rows[1].moved {
+		t.Errorf("got %v", rows)
+	}
+}
+
+func TestAPublishedRowThatTakesASoughtKeyIsNotPublishedAgain(t *testing.T) {
+	l := watchingLedger(Progress{After: cursor("3"), Moved: [][]string{{"2"}}})
+	l.play(step{seen, change.Delete, north, "2 ? ?", ""}, step{seen, change.Update, north, "1 ? ?", "2 ? ?"})
+	_ = l.place(func(Progress, []key) (map[key]bool, error) { return map[key]bool{"1": true, "2": true}, nil })
+
+	rows := l.tickOff(&Chunk{rows: []row{{values: parseRow("2 a b"), sought: true}}, sought: [][]string{{"2"}}})
+
+	if len(rows) > 0 {
+		t.Errorf("got %v", rows)
+	}
+}
+
 func TestAHugeTransactionIsNotKeptAndOnlyDelaysTheChunk(t *testing.T) {
 	l := watchingLedger(Progress{})
 

@@ -129,7 +129,7 @@ func (w *walker) readChunk(ctx context.Context, progress Progress) (*Chunk, erro
 		return nil, err
 	}
 	for i := range chunk.rows {
-		chunk.rows[i].moved = true
+		chunk.rows[i].sought = true
 	}
 	if !chunk.walked && !chunk.full() {
 		if err := w.walk(ctx, chunk); err != nil {

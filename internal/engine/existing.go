@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"time"
 
 	"walmap/capture/change"
@@ -17,7 +19,7 @@ type Load struct {
 }
 
 // Existing fires snapshot and state rules on a row of a load, between transactions. Its number in the load counts only
-// where its key may not be its alone.
+// where it has no key of its own.
 func (e *Engine) Existing(load *Load, c *change.Change, number uint64) error {
 	t := e.tables[load.Table.Number]
 	row, err := e.project(t, c)
@@ -29,8 +31,10 @@ func (e *Engine) Existing(load *Load, c *change.Change, number uint64) error {
 		e.key, _ = e.evaluator.RowKey(e.key[:0], t.Table, row)
 		origin.Row = e.key
 	}
-	if len(t.Key) == 0 || c.Moved || !t.Partitioned && c.Relation.Name != t.Name { // a key does not bind inheritance children
+	if len(t.Key) == 0 || !t.Partitioned && c.Relation.Name != t.Name { // a key does not bind inheritance children
 		origin.Ordinal = number
+	} else if c.Moved {
+		origin.Ordinal = fingerprint(c.New)
 	}
 	e.subject = mapping.Change{Op: change.Snapshot, New: row, Origin: origin}
 	e.consider()
@@ -44,6 +48,16 @@ func (e *Engine) Existing(load *Load, c *change.Change, number uint64) error {
 		}
 	}
 	return nil
+}
+
+// fingerprint tells a row from others that have had its key. Unlike its number, it is the same when it is read again.
+func fingerprint(row change.Row) uint64 {
+	text := make([]byte, 0, 512)
+	for _, value := range row {
+		text = append(append(text, value.Text...), 0, byte(value.State))
+	}
+	sum := sha256.Sum256(text)
+	return uint64(binary.BigEndian.Uint32(sum[:])) + 1 // never the 0 of a row that has not moved
 }
 
 // project gives an existing row in a table's slots.

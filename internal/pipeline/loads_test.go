@@ -72,6 +72,18 @@ func TestABackfillGivesARowThatTakesAPublishedKeyAnIDOfItsOwn(t *testing.T) {
 	r.loadedOnce(30000)
 }
 
+func TestARowThatMovedInABackfillKeepsItsOriginWhenItIsReadAgain(t *testing.T) {
+	r := newRig(t, manyPages, stumbling)
+	r.halts("page")
+	r.Exec("UPDATE page SET id = -id WHERE id = 15000 OR id > 29990")
+	r.halts("page")
+	r.Exec("DELETE FROM page WHERE id < -29990")
+
+	r.walmap("skip --yes", 0)
+
+	r.loadedOnce(29989)
+}
+
 func TestABackfillMissesNoRowThatSharesItsKeyForAWhile(t *testing.T) {
 	r := newRig(t, strings.Replace(manyPages, "KEY", "KEY DEFERRABLE", 1)+"ALTER TABLE page REPLICA IDENTITY FULL;", stumbling)
 	r.halts("page")
