@@ -172,7 +172,7 @@ func (c *comparison) checkFields(reader, writer *avro.RecordSchema, at site) {
 	for _, field := range reader.Fields() {
 		var matched []string
 		for _, name := range append([]string{field.Name()}, field.Aliases()...) {
-			if source := written[name]; source != nil {
+			if source := written[name]; source != nil && !slices.Contains(matched, name) {
 				_, later := inOrder(c, field, source)
 				c.check(field.Type(), source.Type(), at.field(later.Name(), originOf(later)))
 				matched = append(matched, name)

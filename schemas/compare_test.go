@@ -45,6 +45,8 @@ func TestEachEditBreaksTheDirectionsThatItShould(t *testing.T) {
 		"field removed":          {field(`"int"`), "", "", "field-removed f"},
 		"renamed with an alias":  {field(`"int"`), aliased, "", "field-removed f"},
 		"two fields made one":    {field(`"int"`) + "," + other, aliased, "alias-ambiguous g", "field-removed f"},
+		"an alias given twice":   {field(`"int"`), `{"name": "g", "aliases": ["f", "f"], "type": "int"}`, "", "field-removed f"},
+		"an alias of its own":    {`{"name": "g", "aliases": ["g"], "type": "int"}`, other + "," + optional, "", ""},
 		"an alias taken again":   {aliased, other + "," + optional, "", "type-changed f, alias-ambiguous g"},
 		"widened":                {field(`"int"`), field(`"long"`), "", retyped},
 		"made nullable":          {field(`"int"`), field(`["null", "int"]`), "", retyped},
