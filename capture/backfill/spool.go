@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"walmap/capture/change"
+	"walmap/internal/finding"
 )
 
 // spool keeps rows in a nameless file, so that the database need not keep their snapshot and lock. A row is the OID of
@@ -27,7 +28,8 @@ func (s *spool) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("a backfill with --rate of a table without a key needs room for its rows in %s (state_dir): %w", s.folder, err)
+	return fmt.Errorf("a backfill with --rate of a table without a key needs room for its rows in %s: %w%s", s.folder, err,
+		finding.Remedies([]string{"make room there, or point state_dir at a writable disk that has it, and run again"}))
 }
 
 func (s *spool) create() (err error) {
