@@ -43,6 +43,7 @@ var steps = []step{
 	{args: "dlq replay"},
 	{args: "backfill t0"},
 	{args: "run --until-caught-up", title: "`run --until-caught-up`, to replay and backfill"},
+	{args: "dlq discard --all --yes"},
 	{args: "skip --yes", before: halt},
 	{args: "reset --yes"},
 	{args: "teardown --yes"},

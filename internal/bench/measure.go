@@ -114,7 +114,7 @@ func backfill(s *stage) {
 	live := percentiles(<-waits)
 	s.verify(2 * s.Changes)
 	s.report(s.workload.title, figures)
-	s.results = append(s.results, result{s.workload.name, "Live events during a backfill, " + s.variant.name, alone[0].name, live})
+	s.record(result{s.workload.name, "Live events during a backfill, " + s.variant.name, alone[0].name, live})
 }
 
 // idle watches a pipeline that has published some events and has nothing more to do.

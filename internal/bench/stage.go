@@ -174,6 +174,10 @@ func startWalmap(s *stage) {
 }
 
 func (s *stage) report(title string, figures map[metric]float64) {
-	s.results = append(s.results, result{s.workload.name, title, s.variant.name, figures})
-	log.Print(s.results[len(s.results)-1])
+	s.record(result{s.workload.name, title, s.variant.name, figures})
+}
+
+func (s *stage) record(r result) {
+	s.results = append(s.results, r)
+	log.Print(r)
 }

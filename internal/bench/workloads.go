@@ -59,6 +59,7 @@ var workloads = slices.Concat(
 	}),
 	suite("width", backlog, sizes, []workload{
 		{name: "plain", title: "Bulk, for comparison", changes: 100_000},
+		{name: "batches", title: "2,000 inserts to a transaction", changes: 100_000, files: "batches"},
 		{name: "columns", title: "200 columns", changes: 20_000, files: "columns", width: 50},
 		{name: "json", title: "JSON values of 100 KB", changes: 500, files: "json", width: 100},
 		{name: "tables", title: "500 tables", changes: 100_000, files: "tables", tables: 500},
