@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	chunkBytes      = 8 << 20
-	firstChunkRows  = 64 // until the size of the rows is known
+	chunkBytes      = 4 << 20 // live events wait while a chunk is mapped
+	firstChunkRows  = 64      // until the size of the rows is known
 	mostChunkRows   = 20_000
 	chunksPerSecond = 4       // under a rate
 	searchedRows    = 100_000 // for one chunk, under a condition

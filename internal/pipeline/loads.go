@@ -203,6 +203,7 @@ func (s *session) publishChunk() error {
 	if err := s.guard(change.Transaction{CommitLSN: s.chunk.At - 1}); err != nil {
 		return err
 	}
+	s.writer.BeginBackground()
 	progress, err := s.backfill.Take(s.chunk, s.visit)
 	if s.chunk = nil; err != nil || progress.Done {
 		s.backfill.Close()

@@ -38,7 +38,8 @@ type batch struct {
 	routes  []*route // for each record; nil for walmap's own
 	headers []kgo.RecordHeader
 	bytes   []byte // what the records point into, until it grows
-	size    int    // memory held
+	size    int    // memory in use
+	room    int    // the size that it was made for or has grown to
 
 	whole     int  // records of whole transactions
 	wholeSize int  // size at that point
@@ -55,11 +56,13 @@ type batch struct {
 	acknowledge func(*kgo.Record, error)
 }
 
-// successor makes an empty batch with room for a little more than this one holds, up to a full batch. Growing would
+// successor makes an empty batch with room for a little more than this one holds, up to largestBatch. Growing would
 // leave records that point into every earlier array, and so take several times the memory.
 func (b *batch) successor() *batch {
-	room := func(length int) int { return length * min(b.size, fullBatch) / max(b.size, 1) * 4 / 3 }
+	size := min(b.size, largestBatch)
+	room := func(length int) int { return length * size / max(b.size, 1) * 4 / 3 }
 	return &batch{
+		room:    size,
 		records: make([]kgo.Record, 0, room(len(b.records))),
 		routes:  make([]*route, 0, room(len(b.routes))),
 		headers: make([]kgo.RecordHeader, 0, room(len(b.headers))),
@@ -88,7 +91,13 @@ func (b *batch) dropTail() {
 	b.records, b.routes, b.size = b.records[:b.whole], b.routes[:b.whole], b.wholeSize
 }
 
+// worthKeeping is false for a batch that would hold on to much more memory than the next is likely to use.
+func (b *batch) worthKeeping() bool {
+	return max(b.room, b.size) <= 2*max(fullBatch, min(b.size, largestBatch))
+}
+
 func (b *batch) reset() {
+	b.room = max(b.room, b.size)
 	b.records, b.routes, b.headers, b.bytes = b.records[:0], b.routes[:0], b.headers[:0], b.bytes[:0]
 	b.size, b.whole, b.wholeSize = 0, 0, 0
 	b.settled, b.notes, b.tailEdge, b.done = false, nil, betweenTransactions, nil

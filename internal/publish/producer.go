@@ -65,8 +65,8 @@ func (p *Producer) newBatch(last *batch) *batch {
 	return b
 }
 
-func (p *Producer) enqueue(ctx context.Context, b *batch) error {
-	b.weight = int64(min(b.size, queuedBytes))
+func (p *Producer) enqueue(ctx context.Context, b *batch, weight int) error {
+	b.weight = int64(min(weight, queuedBytes))
 	if err := p.budget.Acquire(ctx, b.weight); err != nil {
 		return context.Cause(ctx)
 	}
@@ -83,7 +83,7 @@ func (p *Producer) release(b *batch) {
 		return
 	}
 	p.budget.Release(b.weight)
-	if b.size <= 2*fullBatch && p.failed.Load() == nil {
+	if b.worthKeeping() && p.failed.Load() == nil {
 		b.reset()
 		p.spare.Put(b)
 	}

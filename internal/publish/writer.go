@@ -14,6 +14,9 @@ const (
 	fullBatch = 256 << 10
 	// heldTransaction is how much of one database transaction is held back, so that it may share a commit.
 	heldTransaction = 2 << 20
+	largestBatch    = heldTransaction + fullBatch
+	// backgroundWeight keeps background records to a quarter of the queue, since live events wait behind them.
+	backgroundWeight = 4
 )
 
 // Writer gathers one goroutine's records into batches for its Producer. Its calls block while the queue is full.
@@ -30,7 +33,8 @@ type Writer struct {
 	era      []byte
 
 	tally
-	settled Mark
+	settled    Mark
+	background bool // until the next Settle
 
 	eventTime time.Time
 	timeText  []byte // eventTime, in the current batch
@@ -101,7 +105,7 @@ func (w *Writer) Note(key string, entry any) {
 // Settle says that all records so far belong to whole transactions, which end at this mark.
 func (w *Writer) Settle(m Mark) error {
 	b := w.batch
-	w.settled, w.partial = w.stamp(m), false
+	w.settled, w.partial, w.background = w.stamp(m), false, false
 	b.whole, b.wholeSize, b.settled, b.mark = len(b.records), b.size, true, w.settled
 	if len(w.notes) > 0 {
 		b.notes = w.notes.encode(b.notes)
@@ -123,6 +127,12 @@ func (w *Writer) Begin(commit change.LSN) {
 	w.commit = commit
 }
 
+// BeginBackground says that the records up to the next Settle should delay the stream's events little. They are not
+// held back to share a commit with what precedes them, and take only part of the queue.
+func (w *Writer) BeginBackground() {
+	w.background = true
+}
+
 // Reached says that the current transaction, should it be slow, may be split here.
 func (w *Writer) Reached(done engine.Step) error {
 	if w.commit == 0 {
@@ -138,7 +148,7 @@ func (w *Writer) Reached(done engine.Step) error {
 
 // spill bounds the memory of a run of records that offers no place to split.
 func (w *Writer) spill() error {
-	if b := w.batch; b.size-b.wholeSize >= heldTransaction+fullBatch {
+	if b := w.batch; b.size-b.wholeSize >= largestBatch || w.background && b.size >= fullBatch {
 		return w.send(withinChange, Backlog)
 	}
 	return nil
@@ -183,7 +193,10 @@ func (w *Writer) send(tail edge, urgency Urgency) error {
 	b.tailEdge, b.urgency = tail, urgency
 	w.partial, w.flushed = tail != betweenTransactions, false
 	w.batch, w.timeText = w.producer.newBatch(b), nil
-	return w.producer.enqueue(w.ctx, b)
+	if w.background {
+		return w.producer.enqueue(w.ctx, b, b.size*backgroundWeight)
+	}
+	return w.producer.enqueue(w.ctx, b, b.size)
 }
 
 func (n Notes) encode(into map[string][]byte) map[string][]byte {
