@@ -3,7 +3,6 @@ package publish
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -22,6 +21,9 @@ const (
 
 // Fence stops any earlier producer of this pipeline, ends its transaction, and then reads what is stored.
 func (c *Cluster) Fence(ctx context.Context, limits Limits) (*Producer, *Stored, error) {
+	if err := c.restoreMarkers(ctx, limits); err != nil {
+		return nil, nil, err
+	}
 	client, err := c.fencingClient(ctx, limits, transactionTimeout)
 	if err != nil {
 		return nil, nil, err
@@ -33,7 +35,7 @@ func (c *Cluster) Fence(ctx context.Context, limits Limits) (*Producer, *Stored,
 	}
 	p := &Producer{
 		cluster: c, client: client, limits: limits, notes: map[string][]byte{},
-		queue: make(chan *batch, queuedBatches), budget: semaphore.NewWeighted(queuedBytes), quickestEnd: math.MaxInt64,
+		queue: make(chan *batch, queuedBatches), budget: semaphore.NewWeighted(queuedBytes),
 	}
 	return p, stored, nil
 }
@@ -83,7 +85,7 @@ func (p *Producer) LongestRun() time.Duration {
 }
 
 // quickestProtocol has the client add its partitions to a transaction itself, as before Kafka 4, unless there is one
-// broker. Brokers that each add their own collide at the coordinator, and each loser waits for brokerRetry.
+// broker. Brokers that each add their own collide at the coordinator, and each loser waits 20 ms.
 func (c *Cluster) quickestProtocol() *kversion.Versions {
 	const lastExplicitProduce = 11
 	versions := kversion.Stable()

@@ -19,17 +19,21 @@ func connect(t *testing.T, options ...kfake.Opt) (*throwaway.Kafka, *Cluster) {
 		t.Fatal(err)
 	}
 	t.Cleanup(kafka.Close)
-	settings := &spec.Settings{Name: "shop", Kafka: spec.KafkaSettings{Brokers: kafka.Brokers()}}
+	return kafka, connectTo(t, kafka.Brokers())
+}
+
+func connectTo(t *testing.T, brokers []string) *Cluster {
+	t.Helper()
+	settings := &spec.Settings{Name: "shop", Kafka: spec.KafkaSettings{Brokers: brokers}}
 	cluster, err := Connect(t.Context(), &project.Project{Settings: settings})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(cluster.Close)
-	return kafka, cluster
+	return cluster
 }
 
-// commitOnce has a new producer commit a checkpoint, and gives the sequence of the one that it found.
-func commitOnce(t *testing.T, cluster *Cluster, sequence uint64) uint64 {
+func fence(t *testing.T, cluster *Cluster) (*Producer, *Stored) {
 	t.Helper()
 	limits, err := cluster.EnsureTopics(t.Context(), nil)
 	if err != nil {
@@ -39,6 +43,13 @@ func commitOnce(t *testing.T, cluster *Cluster, sequence uint64) uint64 {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return producer, stored
+}
+
+// commitOnce has a new producer commit a checkpoint, and gives the sequence of the one that it found.
+func commitOnce(t *testing.T, cluster *Cluster, sequence uint64) uint64 {
+	t.Helper()
+	producer, stored := fence(t, cluster)
 	defer producer.Close()
 	if err := producer.Commit(t.Context(), &Checkpoint{Sequence: sequence}, nil); err != nil {
 		t.Fatal(err)

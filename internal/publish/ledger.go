@@ -16,7 +16,7 @@ import (
 
 const countPrefix = "count/"
 
-var errStillOpen = errors.New("a transaction on walmap's own topics has not ended")
+var errStillOpen = errors.New("a transaction on walmap's own topics has not ended; if that lasts, look for it with `kafka-transactions.sh find-hanging`")
 
 // Stored is what Kafka holds of a pipeline.
 type Stored struct {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/semaphore"
@@ -38,13 +37,12 @@ type Producer struct {
 	changelogEnd    atomic.Int64
 
 	// Run's own.
-	gate        gate
-	checkpoint  Checkpoint
-	open        bool // a Kafka transaction has begun
-	notes       map[string][]byte
-	counted     []*route      // those with uncommitted events
-	lingering   int           // bytes given to the client since it was last told to send
-	quickestEnd time.Duration // of a transaction, which tells how far away the coordinator is
+	gate       gate
+	checkpoint Checkpoint
+	open       bool // a Kafka transaction has begun
+	notes      map[string][]byte
+	counted    []*route // those with uncommitted events
+	lingering  int      // bytes given to the client since it was last told to send
 }
 
 // Close ends the producer. An open transaction is left for the next Fence to abort.
@@ -118,9 +116,9 @@ func (p *Producer) end(ctx context.Context, how kgo.TransactionEndTry) error {
 	p.open, p.lingering = false, 0
 	p.asked.Add(1)
 	defer p.answered.Add(1)
-	began := time.Now()
-	err = p.client.EndTransaction(ctx, how)
-	p.quickestEnd = min(p.quickestEnd, time.Since(began))
+	if err = p.client.EndTransaction(ctx, how); err == nil {
+		err = p.awaitMarkers(ctx)
+	}
 	return p.cluster.failure("ending a transaction", err)
 }
 

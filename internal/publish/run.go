@@ -149,7 +149,6 @@ func (p *Producer) commitSettled(ctx context.Context, committed func(Committed))
 	}
 	p.gate.commit(time.Now())
 	committed(Committed{Mark: p.gate.committed, Events: events, DeadLetters: letters, ChangelogEnd: p.changelogEnd.Swap(0)})
-	p.awaitMarkers(ctx)
 	return nil
 }
 
